@@ -1,0 +1,1 @@
+//! Regressors, feature selection and metrics.

@@ -1,0 +1,8 @@
+//! Random streams, bit-stable maths and statistics.
+//!
+//! Everything here gives the same bits on every CPU: transcendental functions come from `libm`,
+//! vectors have a fixed number of lanes, and nothing fuses a multiply with an add.
+
+pub mod random;
+pub mod simd;
+pub mod stats;

@@ -1,0 +1,48 @@
+//! Descriptive statistics of small samples. An empty sample gives NaN.
+
+/// The arithmetic mean.
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// The root mean square.
+pub fn rms(values: &[f64]) -> f64 {
+    (values.iter().map(|value| value * value).sum::<f64>() / values.len() as f64).sqrt()
+}
+
+/// The sample standard deviation, with n - 1 degrees of freedom.
+pub fn deviation(values: &[f64]) -> f64 {
+    let mean = mean(values);
+    let squares: f64 = values.iter().map(|value| (value - mean) * (value - mean)).sum();
+    (squares / values.len().saturating_sub(1) as f64).sqrt()
+}
+
+/// The value farthest from zero, with its sign.
+pub fn farthest(values: impl IntoIterator<Item = f64>) -> f64 {
+    values.into_iter().reduce(|a, b| if b.abs() > a.abs() { b } else { a }).unwrap_or(f64::NAN)
+}
+
+/// The smallest and the largest value, NaN aside.
+pub fn range(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
+    values.into_iter().fold((f64::NAN, f64::NAN), |(low, high), v| (low.min(v), high.max(v)))
+}
+
+/// The quantile at `share` (0 to 1), interpolated between neighbours.
+pub fn quantile(values: &[f64], share: f64) -> f64 {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    interpolate(&sorted, share * sorted.len().saturating_sub(1) as f64)
+}
+
+/// The value at a fractional index, linear between entries and held beyond the ends.
+pub fn interpolate(values: &[f64], index: f64) -> f64 {
+    let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
+    let index = index.clamp(0.0, last as f64);
+    let below = index as usize;
+    lerp(values[below], values[(below + 1).min(last)], index - below as f64)
+}
+
+/// The value `share` of the way from `from` to `to`.
+pub fn lerp(from: f64, to: f64, share: f64) -> f64 {
+    from + (to - from) * share
+}
