@@ -1,1 +1,1 @@
-//! Regressors, feature selection and metrics.
+//! Regressors, feature selection, splits and metrics.

@@ -1,1 +1,5 @@
-//! Channels, synchronisation and features.
+//! Channels, their conditioning and synchronisation, and the features taken from them.
+
+mod channel;
+
+pub use channel::{Block, Channel, Layout};

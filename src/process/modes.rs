@@ -1,0 +1,61 @@
+//! The flexibility between tool and work.
+
+use crate::{Checked, Invalid};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The most modes on one axis.
+pub const MODES_MAX: usize = 8;
+
+/// One mode of vibration, as seen at the tool's tip.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Mode {
+    /// Undamped natural frequency.
+    pub frequency_hz: f64,
+    /// Share of critical damping, typically 0.02 to 0.08.
+    pub damping_ratio: f64,
+    /// Modal stiffness.
+    pub stiffness_n_um: f64,
+    /// For a thin wall: factors on the stiffness at evenly spaced places from start to end of a pass.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stiffness_along: Vec<f64>,
+}
+
+/// The modes of both axes. An axis without any is rigid.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Modes {
+    /// Along the feed.
+    pub x: Vec<Mode>,
+    /// Normal to the wall.
+    pub y: Vec<Mode>,
+}
+
+impl Mode {
+    fn check(&self) -> Checked {
+        Invalid::outside("frequency_hz", self.frequency_hz, 1.0..=100_000.0)?;
+        let ratio = self.damping_ratio / 100.0;
+        let percent = format_args!("this is a fraction, not a percentage; did you mean {ratio}?");
+        Invalid::unless(!(1.0..=100.0).contains(&self.damping_ratio), "damping_ratio", percent)?;
+        Invalid::outside("damping_ratio", self.damping_ratio, 0.0005..=0.9)?;
+        Invalid::outside("stiffness_n_um", self.stiffness_n_um, 0.001..=1e6)?;
+        self.stiffness_along
+            .iter()
+            .try_for_each(|&f| Invalid::outside("stiffness_along", f, 0.01..=100.0))
+    }
+}
+
+impl Modes {
+    /// Refuses modes that no structure has, and more of them than the solver takes.
+    pub fn check(&self) -> Checked {
+        for (axis, modes) in [("x", &self.x), ("y", &self.y)] {
+            let problem = format_args!("give at most {MODES_MAX} modes; keep the most flexible");
+            Invalid::unless(modes.len() <= MODES_MAX, axis, problem)?;
+            for (index, mode) in modes.iter().enumerate() {
+                Invalid::under(format_args!("{axis}.{index}"), mode.check())?;
+            }
+        }
+        Ok(())
+    }
+}

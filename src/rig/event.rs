@@ -1,0 +1,111 @@
+//! The conversation between the loop and a machine.
+
+use crate::Result;
+use crate::signal::{Block, Layout};
+use serde::{Deserialize, Serialize};
+
+/// What is known of a pass as it starts.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PassStart {
+    /// Counts every pass of every cut, from 1.
+    pub pass: u64,
+    /// Which of the part's cuts this is, from 0.
+    pub cut: usize,
+    /// The tool's number in the magazine, from 1.
+    pub tool: u32,
+    /// The offset register that it uses.
+    pub offset_number: u32,
+    /// The offset in force, as the control reports it.
+    pub offset_um: f64,
+}
+
+/// Something that happened on the machine.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event<'a> {
+    /// The tool meets the work.
+    PassStarted(PassStart),
+    /// Samples of the pass being cut, stamped with the time of the first.
+    Samples(Block<'a>),
+    /// Samples were lost, for this reason. Nothing is learnt from this pass's signals.
+    Gap(String),
+    /// The tool has left the work.
+    PassEnded,
+    /// One probe point. It may come late, twice or never.
+    Reading {
+        /// The pass that cut this wall.
+        pass: u64,
+        /// The point along the wall, from 0.
+        point: usize,
+        /// Measured wall minus nominal.
+        error_um: f64,
+    },
+    /// The measured roughness of a pass.
+    Roughness {
+        /// The pass that cut this surface.
+        pass: u64,
+        /// Its arithmetic mean roughness.
+        ra_um: f64,
+    },
+    /// A new tool was announced for this offset number, whose offsets count from zero again.
+    ToolChanged {
+        /// The register of the new tool.
+        offset_number: u32,
+    },
+    /// A register was read between passes.
+    OffsetSeen {
+        /// The register.
+        offset_number: u32,
+        /// Its value.
+        offset_um: f64,
+    },
+    /// The control raised an alarm, or the link doubts its data. The next answer is a hold.
+    Alarm(String),
+    /// The machine waits, tool clear, for an [`Answer`] before it starts this cut.
+    Ready {
+        /// Which of the part's cuts comes next, from 0.
+        cut: usize,
+    },
+    /// Nothing more will happen.
+    End,
+}
+
+/// An event and its time on the machine's clock.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stamped<'a> {
+    /// Seconds since the run began.
+    pub time_s: f64,
+    /// What happened.
+    pub event: Event<'a>,
+}
+
+/// The loop's reply to [`Event::Ready`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    /// Cut with this total offset, which has passed the guard.
+    Offset {
+        /// The total to write.
+        total_um: f64,
+        /// Whether to probe the pass even if the schedule would not.
+        probe: bool,
+    },
+    /// Fit a new tool. A machine that can announces it and is ready again; one that cannot cuts on.
+    NewTool,
+    /// Cut with the offset as it is, for this reason.
+    Hold(String),
+}
+
+/// A simulated, recorded or linked machine. The loop cannot tell which.
+pub trait Machine {
+    /// What it can measure.
+    fn layout(&self) -> &Layout;
+
+    /// Says which channels will be read, with one flag for each of [`Layout::names`].
+    fn subscribe(&mut self, wanted: &[bool]);
+
+    /// Waits for the next event.
+    fn next_event(&mut self) -> Result<Stamped<'_>>;
+
+    /// Replies to the last [`Event::Ready`].
+    fn answer(&mut self, answer: &Answer) -> Result<()>;
+}
