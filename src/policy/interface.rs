@@ -72,3 +72,10 @@ pub trait Policy {
     /// Decides on the next pass, given the offset now in force.
     fn decide(&mut self, in_force_um: f64) -> Result<Decision>;
 }
+
+impl Decision {
+    /// Asks for this total offset and nothing else.
+    pub fn offset(offset_um: f64) -> Self {
+        Self { offset_um, probe: false, new_tool: false }
+    }
+}

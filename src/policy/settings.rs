@@ -1,0 +1,175 @@
+//! The scenario's `policy` key, and the list of policies.
+
+use super::knobs::{Knobs, Tempered};
+use super::{Policy, ewma::Ewma, none::Uncompensated, window::Window};
+use crate::error::nearest;
+use crate::{Checked, Invalid, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// One policy on offer.
+struct Kind {
+    name: &'static str,
+    /// The weight when none is given.
+    weight: f64,
+    /// Whether the policy applies the weight itself, as its smoothing constant.
+    smooths: bool,
+    /// The action band when none is given, as a share of the tolerance.
+    band: f64,
+    build: Build,
+}
+
+type Build = fn(&Settings, f64) -> Result<Box<dyn Policy>>;
+
+const fn kind(name: &'static str, build: Build) -> Kind {
+    Kind { name, weight: 1.0, smooths: false, band: 0.0, build }
+}
+
+const fn smoother(name: &'static str, build: Build) -> Kind {
+    Kind { weight: 0.5, smooths: true, ..kind(name, build) }
+}
+
+const KINDS: &[Kind] = &[
+    kind("none", |_, _| Ok(Box::new(Uncompensated))),
+    Kind { weight: 0.5, band: 1.0, ..kind("window", |set, _| Ok(Box::new(Window::new(set)))) },
+    smoother("ewma", |set, tolerance| Ok(Box::new(Ewma::single(set, tolerance)))),
+    smoother("double-ewma", |set, tolerance| Ok(Box::new(Ewma::double(set, tolerance)))),
+];
+
+/// The names of all policies.
+pub fn names() -> Vec<&'static str> {
+    KINDS.iter().map(|kind| kind.name).collect()
+}
+
+/// How `window` makes one margin of error from the estimates along the wall.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Margin {
+    /// The estimate farthest from zero.
+    Peak,
+    /// The mean estimate.
+    Mean,
+}
+
+/// Where `window` gets its estimate.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// From the network that is trained on the signals, as published.
+    Signals,
+    /// From the readings in the window, as on a log without signals.
+    Probe,
+}
+
+/// Which policy decides the offset, and how boldly.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "Policy")]
+pub struct Settings {
+    /// The policy. `fusion` is the recommended one, and `window` the published one.
+    #[schemars(extend("enum" = names()))]
+    pub name: String,
+    /// The feedback share: the fraction of an error that one correction removes.
+    /// Left out, 0.5 for `window`, `ewma` and `double-ewma`, and 1 for the others.
+    pub weight: Option<f64>,
+    /// An expected error within plus or minus this is left alone.
+    /// Left out, the tolerance for `window`, and 0 for the others.
+    pub action_band_um: Option<f64>,
+    /// The largest correction that the policy asks for at once.
+    pub step_limit_um: Option<f64>,
+    /// Calls for a new tool once the uncompensated error has grown by this much since it was new.
+    pub wear_limit_um: Option<f64>,
+    /// `window`: how many half-pass segments the estimate is trained on.
+    pub window: usize,
+    /// `window`: how the estimates along the wall become one margin of error.
+    pub margin: Margin,
+    /// `window`: where the estimate comes from.
+    pub source: Source,
+    /// `ewma`, `double-ewma`: a reading counts as at most this far from what was expected.
+    /// Left out, twice the tolerance.
+    pub clip_um: Option<f64>,
+    /// `double-ewma`: the smoothing constant of the trend.
+    pub trend_weight: f64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            name: "ewma".into(),
+            weight: None,
+            action_band_um: None,
+            step_limit_um: None,
+            wear_limit_um: None,
+            window: 4,
+            margin: Margin::Peak,
+            source: Source::Signals,
+            clip_um: None,
+            trend_weight: 0.15,
+        }
+    }
+}
+
+impl Settings {
+    /// The keys that were tuned for one policy and mean something else to another.
+    pub const TUNED_KEYS: [&str; 2] = ["weight", "action_band_um"];
+
+    /// These settings for the policy `name`. Another policy gets its own weight and action band.
+    pub fn named(&self, name: &str) -> Self {
+        if name == self.name {
+            return self.clone();
+        }
+        Self { name: name.into(), weight: None, action_band_um: None, ..self.clone() }
+    }
+
+    /// The weight as given, or else the policy's own.
+    pub fn weight(&self) -> f64 {
+        self.weight.unwrap_or_else(|| self.kind().map_or(1.0, |kind| kind.weight))
+    }
+
+    fn kind(&self) -> Result<&'static Kind, Invalid> {
+        KINDS.iter().find(|kind| kind.name == self.name).ok_or_else(|| {
+            let way_out = match nearest(&self.name, names()) {
+                Some(name) => format!("did you mean `{name}`?"),
+                None => format!("use one of {}", names().join(", ")),
+            };
+            let problem = format!("there is no policy `{}`; {way_out}", self.name);
+            Invalid { key: "name".into(), problem }
+        })
+    }
+
+    /// Refuses settings that make no sense.
+    pub fn check(&self) -> Checked {
+        self.kind()?;
+        let weight = self.weight();
+        let problem = format_args!("{weight} is out of range; use 0 to 2, such as 0.5 for 50%");
+        Invalid::unless((0.0..=2.0).contains(&weight), "weight", problem)?;
+        Invalid::outside("action_band_um", self.action_band_um.unwrap_or(0.0), 0.0..=1e5)?;
+        Invalid::outside("step_limit_um", self.step_limit_um.unwrap_or(1.0), 0.001..=1e5)?;
+        Invalid::outside("wear_limit_um", self.wear_limit_um.unwrap_or(1.0), 0.001..=1e5)?;
+        Invalid::outside("window", self.window, 1..=200)?;
+        Invalid::outside("clip_um", self.clip_um.unwrap_or(1.0), 0.001..=1e9)?;
+        Invalid::outside("trend_weight", self.trend_weight, 0.0..=1.0)
+    }
+
+    /// The policy for one offset number whose walls must lie within plus or minus `tolerance_um`.
+    pub fn build(&self, tolerance_um: f64) -> Result<Box<dyn Policy>> {
+        Invalid::under("policy", self.check())?;
+        let kind = self.kind()?;
+        let policy = (kind.build)(self, tolerance_um)?;
+        let weight = if kind.smooths { 1.0 } else { self.weight() };
+        let band_um = self.action_band_um.unwrap_or(kind.band * tolerance_um);
+        let knobs = Self { weight: Some(weight), action_band_um: Some(band_um), ..self.clone() };
+        Ok(knobs.with_knobs(policy))
+    }
+
+    /// Puts the action band, feedback share, step limit and wear limit around any policy.
+    pub fn with_knobs(&self, policy: Box<dyn Policy>) -> Box<dyn Policy> {
+        let knobs = Knobs {
+            action_band_um: self.action_band_um.unwrap_or(0.0),
+            share: self.weight.unwrap_or(1.0),
+            step_limit_um: self.step_limit_um.map_or(f64::INFINITY, f64::abs),
+            wear_limit_um: self.wear_limit_um,
+        };
+        Box::new(Tempered::new(policy, knobs))
+    }
+}
