@@ -6,6 +6,7 @@
 mod cut;
 mod material;
 mod modes;
+pub mod stability;
 mod tool;
 
 pub use cut::{Cut, Direction};

@@ -1,3 +1,10 @@
-//! The integration tests, linked as one program.
+//! Tests of the library and the program, as users meet them.
 //!
-//! Tests marked `#[ignore]` need the measured data or outside programs. CI always runs them.
+//! Tests marked `#[ignore]` need the reference data or outside programs. CI runs them too.
+
+mod data;
+mod hil;
+mod models;
+mod physics;
+mod studies;
+mod support;

@@ -1,0 +1,79 @@
+//! The options and the manners that every command shares.
+
+use crate::{Error, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use std::fmt::Display;
+use std::io::{self, Write};
+
+/// How a command that did its job ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Outcome {
+    Passed,
+    Failed,
+}
+
+impl Outcome {
+    pub fn of(passed: bool) -> Self {
+        if passed { Self::Passed } else { Self::Failed }
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Common options")]
+pub(super) struct Common {
+    /// Print one JSON document instead of text
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Threads to use; results are the same for any number [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// Let --out replace a file that exists
+    #[arg(long, global = true)]
+    pub force: bool,
+}
+
+impl Common {
+    pub fn start_threads(&self) -> Result<()> {
+        let threads = self.threads.map_or(0, usize::from);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread();
+        pool.build_global().map_err(|error| Error::Input(format!("--threads: {error}")))
+    }
+
+    /// Prints the result as JSON or as text, whichever was asked for.
+    pub fn show<T: Display>(&self, json: &impl Serialize, text: impl FnOnce() -> T) -> Result<()> {
+        if !self.json {
+            return print(text());
+        }
+        let json = serde_json::to_string_pretty(json);
+        print(json.map_err(|error| Error::Input(error.to_string()))?)
+    }
+}
+
+/// Prints to stdout. A reader that has left is no error.
+pub(super) fn print(text: impl Display) -> Result<()> {
+    match writeln!(io::stdout().lock(), "{}", text.to_string().trim_end()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::Input(format!("cannot print the result: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Prints to stderr, if anyone listens.
+pub(super) fn note(text: impl Display) {
+    let _ = writeln!(io::stderr().lock(), "{text}");
+}
+
+/// A bar on stderr, drawn only on a terminal and gone when dropped.
+pub(super) fn progress(total: u64, what: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}, {eta} left");
+    ProgressBar::new(total).with_style(style.expect("the template is valid")).with_message(what)
+}
+
+/// The command as it was typed, for a report to repeat.
+pub(super) fn command_line() -> String {
+    let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let words: Vec<String> = words.collect();
+    format!("millrig {}", shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default())
+}

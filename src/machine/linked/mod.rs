@@ -1,0 +1,1 @@
+//! A real or virtual control and DAQ, reached over a link.

@@ -1,0 +1,1 @@
+//! A machine that plays back a log of measurements.

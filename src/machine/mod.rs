@@ -1,0 +1,4 @@
+//! The machines that the loop can drive.
+
+pub mod linked;
+pub mod logged;

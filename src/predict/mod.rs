@@ -1,0 +1,1 @@
+//! The roughness and shape-error pipelines.

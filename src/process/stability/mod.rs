@@ -1,0 +1,1 @@
+//! The stability limit of a cut.

@@ -1,0 +1,1 @@
+//! Reports on links and the virtual control.

@@ -1,0 +1,1 @@
+//! One document model, shown as terminal text or as a self-contained page.

@@ -1,0 +1,1 @@
+//! What instruments would see of the process.

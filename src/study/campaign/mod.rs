@@ -1,0 +1,1 @@
+//! Comparing, tuning, falsifying and regression-testing policies.

@@ -1,0 +1,4 @@
+//! The loop called many times.
+
+pub mod campaign;
+pub mod roughness;

@@ -1,0 +1,1 @@
+//! The roughness paper's experiment.

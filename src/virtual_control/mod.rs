@@ -1,0 +1,1 @@
+//! The simulator behind a FOCAS server and an NC interpreter.

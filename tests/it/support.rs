@@ -1,0 +1,70 @@
+//! Running the program, and finding what the marked tests need.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_millrig");
+
+/// What a run of the program left behind.
+#[derive(Debug)]
+pub struct Ran {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let Output { status, stdout, stderr } = command.output().expect("the program starts");
+        let text = |bytes| String::from_utf8(bytes).expect("the output is UTF-8");
+        Self { code: status.code().unwrap_or(-1), stdout: text(stdout), stderr: text(stderr) }
+    }
+
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
+    }
+}
+
+/// Runs `millrig` in `folder` with the arguments of a shell line.
+pub fn millrig_in(folder: &Path, line: &str) -> Ran {
+    Ran::of(Command::new(PROGRAM).current_dir(folder).args(shlex::split(line).unwrap()))
+}
+
+/// Runs `millrig` in the project's root.
+pub fn millrig(line: &str) -> Ran {
+    millrig_in(&root(), line)
+}
+
+pub fn root() -> PathBuf {
+    env!("CARGO_MANIFEST_DIR").into()
+}
+
+/// A file of the reference data: under `MILLRIG_SHARED`, or else `../shared`.
+pub fn shared(path: &str) -> PathBuf {
+    std::env::var_os("MILLRIG_SHARED").map_or(root().join("../shared"), PathBuf::from).join(path)
+}
+
+/// The Python that has `tests/requirements.txt` installed: `PYTHON`, or else `python3`.
+pub fn python() -> Command {
+    Command::new(std::env::var_os("PYTHON").unwrap_or("python3".into()))
+}
+
+/// Compares `text` with the reviewed snapshot `snapshots/<name>.snap`.
+pub fn snapshot(name: &str, text: &str) {
+    let mut settings = insta::Settings::clone_current();
+    settings.set_snapshot_path(root().join("snapshots"));
+    settings.set_prepend_module_to_snapshot(false);
+    settings.set_omit_expression(true);
+    settings.bind(|| insta::assert_snapshot!(name, text));
+}
+
+/// Seeded, quick settings for a property test.
+pub fn cases(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
