@@ -1,5 +1,6 @@
 //! The options and the manners that every command shares.
 
+use crate::rig::{Answer, Log, Observer};
 use crate::{Error, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
@@ -31,9 +32,16 @@ pub(super) struct Common {
     /// Let --out replace a file that exists
     #[arg(long, global = true)]
     pub force: bool,
+    /// The words of the command that decide its result.
+    #[arg(skip = typed_words(std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned())))]
+    pub words: Vec<String>,
 }
 
 impl Common {
+    /// The command that repeats this one.
+    pub fn command(&self) -> String {
+        shell_line(&self.words)
+    }
     pub fn start_threads(&self) -> Result<()> {
         let threads = self.threads.map_or(0, usize::from);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread();
@@ -68,12 +76,43 @@ pub(super) fn note(text: impl Display) {
 /// A bar on stderr, drawn only on a terminal and gone when dropped.
 pub(super) fn progress(total: u64, what: &'static str) -> ProgressBar {
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}, {eta} left");
-    ProgressBar::new(total).with_style(style.expect("the template is valid")).with_message(what)
+    ProgressBar::new(total)
+        .with_style(style.expect("the template is valid"))
+        .with_message(what)
+        .with_finish(indicatif::ProgressFinish::AndClear)
 }
 
-/// The command as it was typed, for a report to repeat.
-pub(super) fn command_line() -> String {
-    let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
-    let words: Vec<String> = words.collect();
-    format!("millrig {}", shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default())
+/// Moves a bar on with each pass.
+impl Observer for ProgressBar {
+    fn answered(&mut self, _answer: &Answer, log: &Log) -> Result<()> {
+        self.set_position(log.passes.len() as u64);
+        Ok(())
+    }
+}
+
+/// The words of the command as it was typed, less the options that change no result.
+pub(super) fn typed_words(words: impl IntoIterator<Item = String>) -> Vec<String> {
+    let (mut words, mut kept) = (words.into_iter(), Vec::new());
+    while let Some(word) = words.next() {
+        match word.split('=').next().unwrap_or_default() {
+            "--threads" | "--out" | "--shard" | "--journal" => {
+                drop(words.by_ref().take(usize::from(!word.contains('='))).count())
+            }
+            "--json" | "--force" => {}
+            _ => kept.push(word),
+        }
+    }
+    kept
+}
+
+/// A command for a shell.
+pub(super) fn shell_line(words: &[impl AsRef<str>]) -> String {
+    let plain = |word: &str| {
+        !word.is_empty()
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=:,+".contains(c))
+    };
+    let quoted = words.iter().map(AsRef::as_ref).map(|word| {
+        if plain(word) { word.into() } else { shlex::try_quote(word).unwrap_or_default() }
+    });
+    format!("millrig {}", quoted.collect::<Vec<_>>().join(" "))
 }

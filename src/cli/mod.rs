@@ -1,11 +1,12 @@
 //! Arguments, progress and exit codes.
 
 mod common;
-mod data;
-mod hil;
-mod models;
-mod physics;
-mod studies;
+mod cut;
+mod lobes;
+mod out;
+mod run;
+mod scenario;
+mod simulate;
 
 use crate::{Error, Result};
 use clap::Parser;
@@ -22,29 +23,27 @@ struct Arguments {
     common: Common,
 }
 
-#[derive(clap::Subcommand)]
-enum Command {
-    #[command(flatten)]
-    Physics(physics::Command),
-    #[command(flatten)]
-    Studies(studies::Command),
-    #[command(flatten)]
-    Data(data::Command),
-    #[command(flatten)]
-    Models(models::Command),
-    #[command(flatten)]
-    Hil(hil::Command),
+macro_rules! commands {
+    ($($name:ident $module:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        enum Command {
+            $($name($module::Arguments),)*
+        }
+
+        fn run(Arguments { command, common }: Arguments) -> Result<Outcome> {
+            common.start_threads()?;
+            match command {
+                $(Command::$name(arguments) => arguments.run(&common),)*
+            }
+        }
+    };
 }
 
-fn run(Arguments { command, common }: Arguments) -> Result<Outcome> {
-    common.start_threads()?;
-    match command {
-        Command::Physics(command) => command.run(&common),
-        Command::Studies(command) => command.run(&common),
-        Command::Data(command) => command.run(&common),
-        Command::Models(command) => command.run(&common),
-        Command::Hil(command) => command.run(&common),
-    }
+commands! {
+    Run run,
+    Simulate simulate,
+    Cut cut,
+    Lobes lobes,
 }
 
 /// Runs the command line, and gives the exit code.

@@ -1,4 +1,3 @@
-//! The machines that the loop can drive.
+//! Simulated, recorded and linked machines.
 
-pub mod linked;
-pub mod logged;
+pub mod simulated;

@@ -6,7 +6,7 @@ use fearless_simd::{f32x16, prelude::*};
 pub const LANES: usize = 16;
 
 /// One vector's worth of values, on its own cache line.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[repr(C, align(64))]
 pub struct Lanes(pub [f32; LANES]);
 
@@ -39,6 +39,12 @@ pub fn load<S: Simd>(simd: S, values: &[f32], at: usize) -> f32x16<S> {
 #[inline(always)]
 pub fn store<S: Simd>(vector: f32x16<S>, values: &mut [f32], at: usize) {
     vector.store_slice(&mut values[at..at + LANES]);
+}
+
+/// Adds neighbouring lanes: those of `a` give the low half, and those of `b` the high half.
+#[inline(always)]
+pub fn fold<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> f32x16<S> {
+    a.unzip_low(b) + a.unzip_high(b)
 }
 
 /// Runs a kernel with the widest instructions that this CPU has.

@@ -1,5 +1,8 @@
 //! Descriptive statistics of small samples. An empty sample gives NaN.
 
+use super::simd::{LANES, load, widest};
+use fearless_simd::prelude::*;
+
 /// The arithmetic mean.
 pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
@@ -45,4 +48,36 @@ pub fn interpolate(values: &[f64], index: f64) -> f64 {
 /// The value `share` of the way from `from` to `to`.
 pub fn lerp(from: f64, to: f64, share: f64) -> f64 {
     from + (to - from) * share
+}
+
+/// The value at `x` on the broken line through `points`, whose x rise. It is held beyond the ends.
+pub fn along(points: &[(f64, f64)], x: f64) -> f64 {
+    let after = points.partition_point(|point| point.0 <= x);
+    match (points.get(after.wrapping_sub(1)), points.get(after)) {
+        (Some(from), Some(to)) => lerp(from.1, to.1, (x - from.0) / (to.0 - from.0)),
+        (Some(only), None) | (None, Some(only)) => only.1,
+        (None, None) => f64::NAN,
+    }
+}
+
+/// The middle value.
+pub fn median(values: &[f64]) -> f64 {
+    quantile(values, 0.5)
+}
+
+/// The sum of a block of samples.
+pub fn sum(values: &[f32]) -> f64 {
+    let (vectors, rest) = values.as_chunks::<LANES>();
+    let Some(&[first, ..]) = vectors.first() else {
+        return rest.iter().map(|&v| f64::from(v)).sum();
+    };
+    // Summing about the first value keeps single precision enough.
+    let off = widest!(simd => {
+        let mut sum = fearless_simd::f32x16::splat(simd, 0.0);
+        for vector in vectors {
+            sum += load(simd, vector, 0) - first;
+        }
+        sum.reduce_sum()
+    });
+    f64::from(off) + f64::from(first) * (LANES * vectors.len()) as f64 + sum(rest)
 }

@@ -1,1 +1,3 @@
 //! The roughness and shape-error pipelines.
+
+pub mod shape;

@@ -24,6 +24,10 @@ pub struct Material {
     /// Axial edge coefficient.
     #[serde(default)]
     pub kae_n_mm: f64,
+    /// A thinner chip is ploughed and springs back, to be cut by a later tooth. It is about a
+    /// third of the edge radius, and matters in micro-milling only.
+    #[serde(default)]
+    pub min_chip_um: f64,
 }
 
 impl Material {
@@ -32,6 +36,7 @@ impl Material {
         Invalid::outside("ktc_n_mm2", self.ktc_n_mm2, 1.0..=50_000.0)?;
         Invalid::outside("krc_n_mm2", self.krc_n_mm2, -50_000.0..=50_000.0)?;
         Invalid::outside("kac_n_mm2", self.kac_n_mm2, -50_000.0..=50_000.0)?;
+        Invalid::outside("min_chip_um", self.min_chip_um, 0.0..=100.0)?;
         Invalid::outside("kte_n_mm", self.kte_n_mm, -2000.0..=2000.0)?;
         Invalid::outside("kre_n_mm", self.kre_n_mm, -2000.0..=2000.0)?;
         Invalid::outside("kae_n_mm", self.kae_n_mm, -2000.0..=2000.0)

@@ -33,6 +33,11 @@ pub struct Modes {
 }
 
 impl Mode {
+    /// The least factor on the stiffness along the pass.
+    pub(super) fn softest(&self) -> f64 {
+        self.stiffness_along.iter().copied().reduce(f64::min).unwrap_or(1.0)
+    }
+
     fn check(&self) -> Checked {
         Invalid::outside("frequency_hz", self.frequency_hz, 1.0..=100_000.0)?;
         let ratio = self.damping_ratio / 100.0;
@@ -47,6 +52,15 @@ impl Mode {
 }
 
 impl Modes {
+    /// Whether any stiffness changes along the pass.
+    pub fn vary_along(&self) -> bool {
+        self.x.iter().chain(&self.y).any(|mode| !mode.stiffness_along.is_empty())
+    }
+
+    /// Whether there are no modes at all.
+    pub fn rigid(&self) -> bool {
+        self.x.is_empty() && self.y.is_empty()
+    }
     /// Refuses modes that no structure has, and more of them than the solver takes.
     pub fn check(&self) -> Checked {
         for (axis, modes) in [("x", &self.x), ("y", &self.y)] {

@@ -61,6 +61,13 @@ impl Tool {
         self.pitch_deg.iter().map(|pitch| pitch.to_radians()).collect()
     }
 
+    /// How many times the pattern of pitches repeats in one revolution.
+    pub fn repeats(&self) -> usize {
+        let (pitches, flutes) = (self.pitches_rad(), self.flutes);
+        let fits = |shift: &usize| (0..flutes).all(|i| pitches[i] == pitches[(i + shift) % flutes]);
+        flutes / (1..flutes).find(fits).unwrap_or(flutes)
+    }
+
     /// Refuses a tool that cannot exist.
     pub fn check(&self) -> Checked {
         Invalid::outside("diameter_mm", self.diameter_mm, 0.02..=500.0)?;

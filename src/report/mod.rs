@@ -1,8 +1,16 @@
 //! Results as text, JSON, JUnit, HTML and plots.
+//!
+//! Each job builds one [`Document`], from which the terminal's summary and the page are both made.
 
-pub mod data;
-pub mod hil;
-pub mod models;
-pub mod page;
+mod chart;
+mod document;
 pub mod physics;
-pub mod studies;
+pub mod run;
+mod run_charts;
+pub mod seeds;
+pub mod signals;
+mod svg;
+pub mod tables;
+
+pub use chart::{Chart, Style};
+pub use document::{Document, Table, number};

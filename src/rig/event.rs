@@ -28,6 +28,10 @@ pub enum Event<'a> {
     Samples(Block<'a>),
     /// Samples were lost, for this reason. Nothing is learnt from this pass's signals.
     Gap(String),
+    /// Signal features of the pass being cut, from a log that has no samples.
+    Features(&'a [f64]),
+    /// Signal features known before the next pass, from a log.
+    EarlyFeatures(&'a [f64]),
     /// The tool has left the work.
     PassEnded,
     /// One probe point. It may come late, twice or never.

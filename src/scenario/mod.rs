@@ -1,1 +1,16 @@
 //! From YAML to a validated experiment.
+
+mod builtin;
+mod experiment;
+mod layer;
+mod locate;
+mod ranges;
+mod source;
+mod tree;
+
+pub use builtin::{builtin_names, preset_names};
+pub use experiment::{Scenario, VERSION};
+pub use ranges::{Range, Spread};
+pub use serde_yaml::Value;
+pub use source::Source;
+pub use tree::{get, put};

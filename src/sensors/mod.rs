@@ -1,1 +1,14 @@
 //! What instruments would see of the process.
+
+mod channels;
+mod controller;
+mod daq;
+mod filters;
+mod probe;
+mod sampler;
+mod settings;
+mod station;
+
+pub use probe::Probe;
+pub use settings::{Dynamometer, Settings};
+pub use station::Station;

@@ -1,4 +1,11 @@
-//! The loop called many times.
+//! The loop called once or many times: seeds, comparison, tuning, falsification and regression.
 
-pub mod campaign;
-pub mod roughness;
+mod capture;
+mod run;
+mod runner;
+mod seeds;
+
+pub use capture::{Capture, Level, Recorder};
+pub use run::{Judged, Run};
+pub use runner::Runner;
+pub use seeds::{Outcome, Seeds};

@@ -2,9 +2,4 @@
 //!
 //! Tests marked `#[ignore]` need the reference data or outside programs. CI runs them too.
 
-mod data;
-mod hil;
-mod models;
-mod physics;
-mod studies;
 mod support;

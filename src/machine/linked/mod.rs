@@ -1,1 +1,0 @@
-//! A real or virtual control and DAQ, reached over a link.

@@ -1,1 +1,0 @@
-//! A machine that plays back a log of measurements.

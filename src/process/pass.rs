@@ -1,0 +1,244 @@
+//! One pass along the wall, solved in full only where it has to be.
+//!
+//! The conditions are given at a few evenly spaced knots. Where the cut settles at every knot,
+//! the revolutions between two knots are blends of theirs, and only entry and exit are integrated.
+//! Chatter, thin walls, short walls and abrupt changes are integrated from end to end.
+
+use super::{Conditions, Grid, Place, Row, Solver};
+use crate::numeric::stats;
+use std::f64::consts::FRAC_PI_2;
+use std::sync::Arc;
+
+/// The change between revolutions, as a share of the peak, at which a cut has settled.
+const SETTLED: f32 = 0.002;
+const SETTLING_REVOLUTIONS_MAX: usize = 40;
+/// Knots that differ by more than this share in width or hardness are not blended.
+const BLEND_MAX: f64 = 0.1;
+/// A wall point is the mean over this length on either side.
+const POINT_MM: f64 = 1.0;
+
+/// What the cutting itself left at one place, before offset, setting, wear and heat.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Wall {
+    /// From the tool's bending and vibration.
+    pub deflection_um: f64,
+    /// From the tooth that stands out farthest.
+    pub runout_um: f64,
+}
+
+/// The truth about a finished pass.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finished {
+    /// The wall at each point that was asked for.
+    pub walls: Vec<Wall>,
+    /// Whether the vibration failed to repeat from one revolution to the next.
+    pub chatter: bool,
+}
+
+/// The motion of one revolution.
+pub enum Revolution<'a> {
+    /// Integrated step by step.
+    Solved(&'a [Row]),
+    /// A blend of the settled revolutions at two knots.
+    Steady {
+        /// The first of the two knots.
+        knot: usize,
+        /// Their traces.
+        traces: [&'a [Row]; 2],
+        /// How far it is from the first to the second.
+        share: f32,
+    },
+}
+
+/// The settled cut at each knot.
+struct Keyframes {
+    walls: Vec<Wall>,
+    traces: Vec<Vec<Row>>,
+    /// The state at the last knot, from which the exit is integrated.
+    last: Solver,
+    /// How many revolutions the cut took to settle from rest.
+    settling: usize,
+}
+
+/// A pass being cut.
+pub struct Pass {
+    solver: Solver,
+    knots: Vec<Conditions>,
+    points_mm: Vec<f64>,
+    /// How far ahead of its axis the tool reaches into the work.
+    reach_mm: f64,
+    keyframes: Option<Keyframes>,
+    chatter: bool,
+    revolution: usize,
+    /// The sum of the walls near each point, and their number.
+    gathered: Vec<(Wall, f64)>,
+    trace: Vec<Row>,
+}
+
+fn wall(solver: &Solver) -> Wall {
+    let least = |a: (f64, f64), b: (f64, f64)| (a.0.min(b.0), a.1.min(b.1));
+    let (left, rigid) = solver.walls().fold((f64::INFINITY, f64::INFINITY), least);
+    Wall { deflection_um: (left - rigid) * 1e3, runout_um: rigid * 1e3 }
+}
+
+/// Settles the cut at each knot in turn, or gives `None` at the first where it will not.
+fn settle(mut solver: Solver, knots: &[Conditions], traced: bool) -> Option<Keyframes> {
+    let (mut walls, mut traces, mut settling) = (Vec::new(), Vec::new(), 0);
+    for (index, knot) in knots.iter().enumerate() {
+        let place = Place::inside(index as f64 / (knots.len() - 1) as f64);
+        solver.set(knot);
+        let mut trace = vec![Row::default(); if traced { solver.grid().steps } else { 0 }];
+        // The first revolution after a change is never the settled one, so it is not traced.
+        solver.revolve(place, None);
+        let turns = (2..SETTLING_REVOLUTIONS_MAX)
+            .find(|_| solver.revolve(place, traced.then_some(&mut trace)) < SETTLED)?;
+        settling = settling.max(turns);
+        walls.push(wall(&solver));
+        traces.push(trace);
+    }
+    Some(Keyframes { walls, traces, last: solver, settling })
+}
+
+impl Pass {
+    /// Starts a pass whose wall is wanted at `points` evenly spread places.
+    ///
+    /// There must be two knots or more. Revolutions can be drawn only if it is `traced`.
+    pub fn new(grid: Arc<Grid>, knots: Vec<Conditions>, points: usize, traced: bool) -> Self {
+        let mut pass = Self::integrated(grid.clone(), knots, points);
+        let close = |a: f64, b: f64| (a - b).abs() <= BLEND_MAX * a.abs().max(b.abs());
+        let smooth = pass.knots.windows(2).all(|pair| {
+            close(pair[0].radial_depth_mm, pair[1].radial_depth_mm)
+                && close(pair[0].hardness, pair[1].hardness)
+        });
+        let keyframes = settle(pass.solver.clone(), &pass.knots, traced);
+        pass.chatter = keyframes.is_none();
+        pass.keyframes = keyframes.filter(|keyframes| {
+            let settled_mm = keyframes.settling as f64 * grid.advance_mm();
+            let steady = |at: &f64| *at < pass.steady_mm() && settled_mm < pass.steady_mm() / 2.0;
+            smooth && !grid.setup.modes.vary_along() && pass.points_mm.iter().all(steady)
+        });
+        pass
+    }
+
+    /// The same pass with every revolution integrated.
+    pub fn integrated(grid: Arc<Grid>, knots: Vec<Conditions>, points: usize) -> Self {
+        let (entry, exit) = grid.setup.cut.window_rad(&grid.setup.tool);
+        let length_mm = grid.setup.cut.length_mm;
+        Self {
+            knots,
+            points_mm: (0..points).map(|i| (i as f64 + 0.5) / points as f64 * length_mm).collect(),
+            reach_mm: grid.setup.tool.radius_mm() * libm::sin((exit - entry).min(FRAC_PI_2)),
+            keyframes: None,
+            chatter: false,
+            revolution: 0,
+            gathered: vec![Default::default(); points],
+            trace: Vec::new(),
+            solver: Solver::new(grid),
+        }
+    }
+
+    /// The grid that it is solved on.
+    pub fn grid(&self) -> &Grid {
+        self.solver.grid()
+    }
+
+    /// The travel of the tool's axis from first touch to the end of the wall.
+    pub fn travel_mm(&self) -> f64 {
+        self.grid().setup.cut.length_mm + self.reach_mm
+    }
+
+    /// The revolutions that the travel takes.
+    pub fn revolutions(&self) -> usize {
+        (self.travel_mm() / self.grid().advance_mm()).ceil() as usize
+    }
+
+    /// The length over which the tool is fully engaged, and the knots are spread.
+    fn steady_mm(&self) -> f64 {
+        let length_mm = self.grid().setup.cut.length_mm;
+        (length_mm - self.reach_mm - 2.0 * self.grid().advance_mm()).max(length_mm / 4.0)
+    }
+
+    /// The knot before a place, and the share of the way to the next.
+    fn span(&self, at_mm: f64) -> (usize, f64) {
+        let spans = self.knots.len() - 1;
+        let index = (at_mm / self.steady_mm()).clamp(0.0, 1.0) * spans as f64;
+        let knot = (index as usize).min(spans - 1);
+        (knot, index - knot as f64)
+    }
+
+    /// Where the tool's axis is as a revolution begins, from the start of the work.
+    pub fn position_mm(&self, revolution: usize) -> f64 {
+        revolution as f64 * self.grid().advance_mm() - self.reach_mm
+    }
+
+    /// The conditions at a distance from the start of the work.
+    pub fn conditions(&self, at_mm: f64) -> Conditions {
+        let (knot, share) = self.span(at_mm);
+        self.knots[knot].towards(&self.knots[knot + 1], share)
+    }
+
+    fn integrate(&mut self, traced: bool) {
+        let at_mm = self.position_mm(self.revolution);
+        let (length_mm, advance_mm) = (self.grid().setup.cut.length_mm, self.grid().advance_mm());
+        let place =
+            Place { entered_mm: at_mm, left_mm: length_mm - at_mm, share: at_mm / length_mm };
+        self.solver.set(&self.conditions(at_mm));
+        self.trace.resize(if traced { self.grid().steps } else { 0 }, Row::default());
+        self.solver.revolve(place, traced.then_some(&mut self.trace));
+        self.revolution += 1;
+        for (point_mm, (sum, count)) in self.points_mm.iter().zip(&mut self.gathered) {
+            if (point_mm - at_mm).abs() <= POINT_MM.min(length_mm / 20.0).max(advance_mm) {
+                let wall = wall(&self.solver);
+                sum.deflection_um += wall.deflection_um;
+                sum.runout_um += wall.runout_um;
+                *count += 1.0;
+            }
+        }
+    }
+
+    /// The next revolution, until the pass is over.
+    pub fn next_revolution(&mut self) -> Option<Revolution<'_>> {
+        if self.revolution >= self.revolutions() {
+            return None;
+        }
+        let (at_mm, advance_mm) = (self.position_mm(self.revolution), self.grid().advance_mm());
+        let (steady_mm, (knot, share)) = (self.steady_mm(), self.span(at_mm));
+        let blended = self.keyframes.as_ref().is_some_and(|keyframes| {
+            (keyframes.settling as f64 * advance_mm..steady_mm).contains(&at_mm)
+        });
+        if !blended {
+            self.integrate(true);
+            return Some(Revolution::Solved(&self.trace));
+        }
+        self.revolution += 1;
+        let leaving = self.position_mm(self.revolution) >= steady_mm;
+        let keyframes = self.keyframes.as_ref()?;
+        if leaving {
+            self.solver = keyframes.last.clone();
+        }
+        let traces = [&keyframes.traces[knot][..], &keyframes.traces[knot + 1][..]];
+        Some(Revolution::Steady { knot, traces, share: share as f32 })
+    }
+
+    /// Cuts what is left, and gives the wall. It is the same whether or not revolutions were drawn.
+    pub fn finish(&mut self) -> Finished {
+        while self.keyframes.is_none() && self.revolution < self.revolutions() {
+            self.integrate(false);
+        }
+        let wall = |(at_mm, (sum, count)): (&f64, &(Wall, f64))| match &self.keyframes {
+            None => {
+                Wall { deflection_um: sum.deflection_um / count, runout_um: sum.runout_um / count }
+            }
+            Some(Keyframes { walls, .. }) => {
+                let (knot, share) = self.span(*at_mm);
+                let (from, to) = (walls[knot], walls[knot + 1]);
+                Wall {
+                    deflection_um: stats::lerp(from.deflection_um, to.deflection_um, share),
+                    runout_um: stats::lerp(from.runout_um, to.runout_um, share),
+                }
+            }
+        };
+        let walls = self.points_mm.iter().zip(&self.gathered).map(wall).collect();
+        Finished { walls, chatter: self.chatter }
+    }
+}

@@ -1,0 +1,306 @@
+//! Turns the tool through one revolution: chip thickness, force and vibration, step by step.
+
+use super::conditions::{FLANK_FRICTION, SPRING_BACK};
+use super::vibration::{Complex, Rotor, times};
+use super::{Conditions, Direction, Grid};
+use crate::numeric::simd::{Lanes, fold, widest};
+use fearless_simd::{f32x8, f32x16, prelude::*};
+use std::f32::consts::PI;
+use std::sync::Arc;
+
+/// One step of a trace, indexed by the constants of [`column`].
+pub type Row = [f32; 8];
+
+/// The columns of a [`Row`].
+pub mod column {
+    /// The first of the three forces on the tool, in N.
+    pub const FORCE: usize = 0;
+    /// The torque on the spindle, in N m.
+    pub const TORQUE: usize = 3;
+    /// The first of the tool's two accelerations, in m/s².
+    pub const ACCELERATION: usize = 4;
+    /// The first of the tool's two displacements, in mm.
+    pub const DISPLACEMENT: usize = 6;
+}
+
+/// Keeps a mode that is dying away clear of subnormal numbers.
+const TINY: f32 = 1e-20;
+
+/// One band of one tooth. Each force is `chip * thickness + edge`.
+#[derive(Clone, Default)]
+struct Edge {
+    runout: Lanes,
+    reach: Lanes,
+    feed: f32,
+    tangential: [Lanes; 2],
+    radial: [Lanes; 2],
+    axial: [Lanes; 2],
+}
+
+/// A cut in progress.
+#[derive(Clone)]
+pub struct Solver {
+    grid: Arc<Grid>,
+    modes: Rotor,
+    /// How far the surface in each cell has been cut beyond the nominal path of the last tooth.
+    surface: Vec<Lanes>,
+    /// The x and y displacement and force at each step of the last revolution.
+    path: Vec<[f32; 4]>,
+    edges: Vec<Edge>,
+    /// The angles at which each band enters and leaves the work.
+    windows: Vec<[Lanes; 2]>,
+    behind_mm: Vec<f64>,
+}
+
+/// Where the tool stands as a revolution begins.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    /// How far its axis is past the start of the work.
+    pub entered_mm: f64,
+    /// How far it is short of the end.
+    pub left_mm: f64,
+    /// Its place along the wall, from 0 to 1.
+    pub share: f64,
+}
+
+impl Place {
+    /// Far from both ends of the work.
+    pub fn inside(share: f64) -> Self {
+        Self { entered_mm: 1e6, left_mm: 1e6, share }
+    }
+}
+
+#[inline(always)]
+fn axes<S: Simd>(modes: f32x16<S>) -> (f32, f32) {
+    let (x, y) = modes.split();
+    (x.reduce_sum(), y.reduce_sum())
+}
+
+/// Writes the accelerations and displacements into the second half of a row.
+#[inline(always)]
+fn trace_motion<S: Simd>(acceleration: f32x16<S>, displacement: f32x16<S>, row: &mut Row) {
+    let pairs = fold(acceleration, displacement);
+    let fours = fold(pairs, pairs);
+    fold(fours, fours).split().0.split().0.store_slice(&mut row[column::ACCELERATION..]);
+}
+
+impl Solver {
+    /// A tool at rest, facing the surface that a rigid tool would have left.
+    pub fn new(grid: Arc<Grid>) -> Self {
+        let edge = |index: usize| {
+            let (tooth, band) = (index / grid.bands.len(), &grid.bands[index % grid.bands.len()]);
+            let runout = Lanes::from_fn(|lane| grid.runout_mm(tooth, band.lag.0[lane].into()));
+            Edge { runout, feed: grid.feed_mm(tooth) as f32, ..Edge::default() }
+        };
+        Self {
+            modes: Rotor::default(),
+            surface: vec![Lanes::default(); grid.cells.len()],
+            path: vec![[0.0; 4]; grid.steps],
+            edges: (0..grid.bands.len() * grid.delays.len()).map(edge).collect(),
+            windows: vec![Default::default(); grid.bands.len()],
+            behind_mm: Vec::new(),
+            grid,
+        }
+    }
+
+    /// The grid that it works on.
+    pub fn grid(&self) -> &Arc<Grid> {
+        &self.grid
+    }
+
+    /// Sets the conditions of the coming revolutions.
+    pub fn set(&mut self, conditions: &Conditions) {
+        let (grid, material) = (&*self.grid, &self.grid.setup.material);
+        let (hardness, slice) = (conditions.hardness as f32, grid.slice_mm as f32);
+        let chip = [material.ktc_n_mm2, material.krc_n_mm2, material.kac_n_mm2];
+        let [ktc, krc, kac] = chip.map(|k| k as f32 * hardness * slice);
+        let edges = self.edges.chunks_mut(grid.bands.len());
+        for (tooth, edges) in conditions.teeth.iter().zip(edges) {
+            let rubbing = tooth.rubbing_n_mm;
+            let edge = [
+                material.kte_n_mm + FLANK_FRICTION * rubbing,
+                material.kre_n_mm + rubbing,
+                material.kae_n_mm,
+            ];
+            let [kte, kre, kae] = edge.map(|k| k as f32 * hardness * slice);
+            for (edge, band) in edges.iter_mut().zip(&grid.bands) {
+                let (sin, cos) = (&band.lead.0.0, &band.lead.1.0);
+                let lanes = |value: &dyn Fn(usize) -> f32| Lanes(std::array::from_fn(value));
+                edge.reach = Lanes(edge.runout.0.map(|runout| runout - tooth.behind_mm as f32));
+                edge.tangential = [lanes(&|_| ktc), lanes(&|i| kte / sin[i])];
+                edge.radial = [
+                    lanes(&|i| krc * sin[i] - kac * cos[i]),
+                    lanes(&|i| kre - kae * cos[i] / sin[i]),
+                ];
+                edge.axial = [
+                    lanes(&|i| kac * sin[i] + krc * cos[i]),
+                    lanes(&|i| kae + kre * cos[i] / sin[i]),
+                ];
+            }
+        }
+        let wall_mm = grid.setup.tool.radius_mm() - conditions.radial_depth_mm.min(grid.widest_mm);
+        for (window, band) in self.windows.iter_mut().zip(&grid.bands) {
+            let arc = |radius: f32| libm::acosf((wall_mm as f32 / radius).clamp(-1.0, 1.0));
+            let arcs = match band.radius.0 {
+                [low, .., high] if low == high => [arc(low); 16],
+                radii => radii.map(arc),
+            };
+            *window = match grid.setup.cut.direction {
+                Direction::Up => [Lanes::default(), Lanes(arcs)],
+                Direction::Down => [Lanes(arcs.map(|arc| PI - arc)), Lanes([PI; 16])],
+            };
+        }
+        self.behind_mm.clear();
+        self.behind_mm.extend(conditions.teeth.iter().map(|tooth| tooth.behind_mm));
+    }
+
+    /// Turns once, and gives the change from the revolution before as a share of the peak.
+    ///
+    /// A `trace` takes one row for each step. Tracing changes no result.
+    pub fn revolve(&mut self, place: Place, trace: Option<&mut [Row]>) -> f32 {
+        let radius = self.grid.setup.tool.radius_mm() + 2.0 * self.grid.advance_mm();
+        let ends = place.entered_mm < self.grid.advance_mm() || place.left_mm < radius;
+        match (trace, ends) {
+            (None, false) => widest!(simd => self.march::<_, false, false>(simd, place, &mut [])),
+            (None, true) => widest!(simd => self.march::<_, false, true>(simd, place, &mut [])),
+            (Some(rows), false) => widest!(simd => self.march::<_, true, false>(simd, place, rows)),
+            (Some(rows), true) => widest!(simd => self.march::<_, true, true>(simd, place, rows)),
+        }
+    }
+
+    #[inline(always)]
+    fn march<S: Simd, const TRACE: bool, const ENDS: bool>(
+        &mut self,
+        simd: S,
+        place: Place,
+        trace: &mut [Row],
+    ) -> f32 {
+        let Self { grid, surface, path, edges, windows, .. } = self;
+        let (grid, zero) = (&**grid, f32x16::splat(simd, 0.0));
+        let one = f32x16::splat(simd, 1.0);
+        let turn = grid.vibration.step.load(simd);
+        let impulse = grid.vibration.impulse(place.share).load(simd);
+        let (x_gain, y_gain) = axes(impulse * turn.1);
+        let of_state = grid.vibration.acceleration.0.load(simd);
+        let of_impulse = grid.vibration.acceleration.1.load(simd);
+        let (half_cell, per_cell) = (grid.cell_rad as f32 / 2.0, 1.0 / grid.cell_rad as f32);
+        let feed_mm = grid.setup.cut.feed_per_tooth_mm;
+        let per_spring_back = (1.0 / (SPRING_BACK * feed_mm)) as f32;
+        let thinnest = grid.setup.material.min_chip_um as f32 * 1e-3;
+        let (per_feed, travel) =
+            (1.0 / feed_mm as f32, (grid.advance_mm() / grid.steps as f64) as f32);
+        let mut modes: Complex<S> = self.modes.load(simd);
+        let mut change = fearless_simd::f32x4::splat(simd, 0.0);
+        let mut peak = change;
+
+        for stretch in &grid.stretches {
+            let (mut x, mut y) = axes(modes.1);
+            for step in stretch.cutting.clone() {
+                let (mut fx, mut fy, mut fz, mut torque) = (zero, zero, zero, zero);
+                let contacts = grid.starts[step] as usize..grid.starts[step + 1] as usize;
+                for contact in &grid.contacts[contacts] {
+                    let (cell, edge) =
+                        (&grid.cells[contact.cell as usize], &edges[contact.edge as usize]);
+                    let (sin, cos, angle) =
+                        (cell.sin.load(simd), cell.cos.load(simd), cell.angle.load(simd));
+                    let [entry, exit] = &windows[contact.band as usize];
+                    let radius = &grid.bands[contact.band as usize].radius;
+                    let overlap = (angle + half_cell).min(exit.load(simd))
+                        - (angle - half_cell).max(entry.load(simd));
+                    let mut cover = overlap.max(zero) * per_cell;
+                    if ENDS {
+                        let ahead = radius.load(simd) * sin + travel * step as f32;
+                        let past_start = (ahead + place.entered_mm as f32) * per_feed + 0.5;
+                        let before_end = (-ahead + place.left_mm as f32) * per_feed + 0.5;
+                        cover *= past_start.min(before_end).min(one).max(zero);
+                    }
+
+                    let left = &mut surface[contact.cell as usize];
+                    let uncut = left.load(simd) - sin * edge.feed;
+                    let chip = (sin * x + (edge.reach.load(simd) - uncut)) + cos * y;
+                    left.store(uncut + chip.simd_gt(thinnest).select(chip, zero));
+                    let thickness = chip.max(zero);
+                    let touch = (chip * per_spring_back + 1.0).min(one).max(zero);
+
+                    // All that does not wait for x and y is multiplied out first.
+                    let [kt, kte] = [edge.tangential[0].load(simd), edge.tangential[1].load(simd)];
+                    let [kr, kre] = [edge.radial[0].load(simd), edge.radial[1].load(simd)];
+                    let (sin, cos) = (sin * cover, cos * cover);
+                    fx = (fx - (kt * cos + kr * sin) * thickness) - (kte * cos + kre * sin) * touch;
+                    fy = (fy + (kt * sin - kr * cos) * thickness) + (kte * sin - kre * cos) * touch;
+                    if TRACE {
+                        fz += cover
+                            * (edge.axial[0].load(simd) * thickness
+                                + edge.axial[1].load(simd) * touch);
+                        torque += cover * (kt * thickness + kte * touch) * radius.load(simd);
+                    }
+                }
+                let (fx, fy) = (fx.reduce_sum(), fy.reduce_sum());
+                let now = fearless_simd::f32x4::from_slice(simd, &[x, y, fx, fy]);
+                let before = fearless_simd::f32x4::from_slice(simd, &path[step]);
+                (change, peak) = (change.max((now - before).abs()), peak.max(now.abs()));
+                now.store_slice(&mut path[step]);
+
+                let push = f32x8::splat(simd, fx).combine(f32x8::splat(simd, fy)) * impulse + TINY;
+                if TRACE {
+                    let row = &mut trace[step];
+                    row[..4].copy_from_slice(&[
+                        fx,
+                        fy,
+                        fz.reduce_sum(),
+                        torque.reduce_sum() * 1e-3,
+                    ]);
+                    let free = of_state.0 * modes.0 + of_state.1 * modes.1;
+                    trace_motion(free + of_impulse * push, modes.1, row);
+                }
+                // The next position is the free motion, which is known early, plus this impulse.
+                let free = times(turn, modes);
+                let (free_x, free_y) = axes(free.1);
+                (x, y) = (free_x + x_gain * fx, free_y + y_gain * fy);
+                modes = (free.0 + turn.0 * push, free.1 + turn.1 * push);
+            }
+            if TRACE {
+                let mut flying = modes;
+                for row in &mut trace[stretch.cutting.end..][..stretch.idle] {
+                    row[..4].fill(0.0);
+                    trace_motion(of_state.0 * flying.0 + of_state.1 * flying.1, flying.1, row);
+                    flying = times(turn, (flying.0 + TINY, flying.1));
+                }
+            }
+            modes = times(stretch.flight.load(simd), modes);
+        }
+        self.modes.re.store(modes.0);
+        self.modes.im.store(modes.1);
+        let share = |at: usize, floor: f32| {
+            change[at].max(change[at + 1]) / peak[at].max(peak[at + 1]).max(floor)
+        };
+        share(0, 1e-6).max(share(2, 1e-6))
+    }
+
+    /// How much material each tooth left on the wall in the last revolution, in mm, and how much
+    /// it would have left on a rigid machine. Both are taken at the foot of the wall.
+    pub fn walls(&self) -> impl Iterator<Item = (f64, f64)> {
+        let (grid, tool) = (&*self.grid, &self.grid.setup.tool);
+        let side = if grid.setup.cut.direction == Direction::Up { -1.0 } else { 1.0 };
+        let lag = tool.corner_radius_mm * tool.lag_rad_mm();
+        let (reach, foot) = (grid.envelope_steps, (lag / grid.step_rad()).round());
+        self.behind_mm.iter().enumerate().map(move |(tooth, behind_mm)| {
+            let first = grid.delays[tooth] + grid.wall_step + foot as usize - reach;
+            let left = |index: usize| {
+                let off = (index as f64 - reach as f64 + foot) * grid.step_rad() - lag;
+                let y = f64::from(self.path[(first + index) % grid.steps][1]);
+                tool.radius_mm() * off * off / 2.0 + side * y
+            };
+            let lowest =
+                (1..2 * reach).min_by(|&a, &b| left(a).total_cmp(&left(b))).unwrap_or(reach);
+            let (before, at, after) = (left(lowest - 1), left(lowest), left(lowest + 1));
+            let envelope = if before > at && after > at {
+                at - (after - before) * (after - before) / (8.0 * (before - 2.0 * at + after))
+            } else {
+                before.min(after)
+            };
+            let rigid = behind_mm - grid.runout_mm(tooth, lag);
+            (envelope + rigid, rigid)
+        })
+    }
+}

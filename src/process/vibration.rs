@@ -1,0 +1,110 @@
+//! The modes as rotating, shrinking complex numbers, whose imaginary part is the displacement.
+//!
+//! A step's force acts as an impulse, and between impulses a mode moves exactly. The x modes take
+//! the low half of a vector and the y modes the high half.
+
+use super::modes::MODES_MAX;
+use super::{Mode, Modes};
+use crate::numeric::simd::Lanes;
+use crate::numeric::stats;
+use fearless_simd::{f32x16, prelude::*};
+use std::f64::consts::TAU;
+
+/// One complex number for each mode.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Rotor {
+    pub re: Lanes,
+    pub im: Lanes,
+}
+
+pub(super) type Complex<S> = (f32x16<S>, f32x16<S>);
+
+impl Rotor {
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> Complex<S> {
+        (self.re.load(simd), self.im.load(simd))
+    }
+}
+
+#[inline(always)]
+pub(super) fn times<S: Simd>(a: Complex<S>, b: Complex<S>) -> Complex<S> {
+    (a.0 * b.0 - a.1 * b.1, a.0 * b.1 + a.1 * b.0)
+}
+
+/// The modes, for steps of one length.
+pub(super) struct Vibration {
+    modes: Modes,
+    step_s: f64,
+    pub step: Rotor,
+    /// What one newton adds to the real part in one step.
+    impulse: Lanes,
+    /// The acceleration in m/s² for each unit of the state, and for each unit of impulse.
+    pub acceleration: (Rotor, Lanes),
+}
+
+fn lanes(modes: &Modes, value: impl Fn(&Mode) -> f64) -> Lanes {
+    let axis = |lane: usize| if lane < MODES_MAX { &modes.x } else { &modes.y };
+    Lanes::from_fn(|lane| axis(lane).get(lane % MODES_MAX).map_or(0.0, &value))
+}
+
+/// The rate of decay and the damped angular frequency.
+pub(super) fn pole(mode: &Mode) -> (f64, f64) {
+    let (natural, damping) = (TAU * mode.frequency_hz, mode.damping_ratio);
+    (damping * natural, natural * (1.0 - damping * damping).sqrt())
+}
+
+/// The real part that an impulse of one newton second gives, in millimetres.
+pub(super) fn residue(mode: &Mode) -> f64 {
+    let natural = TAU * mode.frequency_hz;
+    natural * natural / (mode.stiffness_n_um * 1e3 * pole(mode).1)
+}
+
+fn flight(modes: &Modes, time_s: f64) -> Rotor {
+    let part = |turn: fn(f64) -> f64| {
+        lanes(modes, |mode| {
+            let (decay, turning) = pole(mode);
+            // Subnormal numbers are a hundred times slower, and mean nothing here.
+            let left = if decay * time_s > 30.0 { 0.0 } else { libm::exp(-decay * time_s) };
+            left * turn(turning * time_s)
+        })
+    };
+    Rotor { re: part(libm::cos), im: part(libm::sin) }
+}
+
+impl Vibration {
+    pub fn new(modes: &Modes, step_s: f64) -> Self {
+        let of_pole = |value: &dyn Fn(f64, f64) -> f64| {
+            lanes(modes, |mode| 1e-3 * value(pole(mode).0, pole(mode).1))
+        };
+        let of_state = Rotor {
+            re: of_pole(&|decay, turning| -2.0 * decay * turning),
+            im: of_pole(&|decay, turning| decay * decay - turning * turning),
+        };
+        Self {
+            modes: modes.clone(),
+            step_s,
+            step: flight(modes, step_s),
+            impulse: lanes(modes, |mode| step_s * residue(mode)),
+            acceleration: (of_state, of_pole(&|decay, turning| turning / step_s - decay * turning)),
+        }
+    }
+
+    /// What this many steps without force do.
+    pub fn flight(&self, steps: usize) -> Rotor {
+        flight(&self.modes, steps as f64 * self.step_s)
+    }
+
+    /// What one newton adds in one step, at a place from 0 to 1 along the wall.
+    pub fn impulse(&self, place: f64) -> Lanes {
+        if !self.modes.vary_along() {
+            return self.impulse;
+        }
+        lanes(&self.modes, |mode| {
+            let factor = match &mode.stiffness_along[..] {
+                [] => 1.0,
+                along => stats::interpolate(along, place * (along.len() - 1) as f64),
+            };
+            self.step_s * residue(mode) / factor
+        })
+    }
+}

@@ -1,1 +1,0 @@
-//! Reports on links and the virtual control.

@@ -1,1 +1,0 @@
-//! Reports on trained models.

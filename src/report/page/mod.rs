@@ -1,1 +1,0 @@
-//! One document model, shown as terminal text or as a self-contained page.

@@ -1,0 +1,257 @@
+//! The keys of a scenario, and what the simulator and the loop are each told of it.
+
+use crate::error::nearest;
+use crate::machine::simulated::{Fault, Job, Production, Shop};
+use crate::predict::shape;
+use crate::process::{Cut, Material, Modes, Setup, Thermal, Tool, Variation, Wear};
+use crate::rig::{Checks, CutPlan, Guard, Plan, Verdict};
+use crate::sensors::{self, Probe};
+use crate::{Checked, Invalid, policy};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// The newest form of scenario that this release reads.
+pub const VERSION: u32 = 1;
+const CUTS_MAX: usize = 200;
+const PASSES_MAX: u64 = 1_000_000;
+const REVOLUTIONS_MAX: f64 = 2e6;
+
+/// One experiment, with every default filled in and every range drawn.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scenario {
+    /// The form of this file.
+    pub version: u32,
+    /// A built-in scenario or a file that this one changes, or a list of them.
+    #[serde(skip_serializing)]
+    #[schemars(with = "Option<shape::Choices<String>>")]
+    pub extends: Option<String>,
+    /// One line on what it shows.
+    pub description: String,
+    /// The verdict that `test` expects.
+    pub expect: Verdict,
+    /// The seed of the first run.
+    pub seed: u64,
+    /// How many parts are made: the number of passes of each cut.
+    pub passes: u64,
+    /// Walls must lie within plus or minus this.
+    pub tolerance_um: f64,
+    /// The end mill, or the name of a preset.
+    pub tool: Tool,
+    /// Further tools, by the names that cuts call them.
+    pub tools: BTreeMap<String, Tool>,
+    /// The work material, or the name of a preset.
+    pub material: Material,
+    /// The flexibility at the tool's tip, or the name of a preset. Left out, all is rigid.
+    pub modes: Modes,
+    /// The cut.
+    pub cut: Cut,
+    /// The cuts of a part that has several. Each takes from `cut` what it leaves out.
+    pub cuts: Vec<Cut>,
+    /// The time between parts.
+    pub production: Production,
+    /// How tools wear, and when they are changed.
+    pub wear: Wear,
+    /// How the machine grows as it warms.
+    pub thermal: Thermal,
+    /// How blanks and tool settings differ.
+    pub variation: Variation,
+    /// The DAQ and the polling of the control.
+    pub sensors: sensors::Settings,
+    /// How walls are measured.
+    pub probe: Probe,
+    /// The channels whose means over a pass are given to `fusion` and `external`.
+    pub features: Vec<String>,
+    /// The shape-error estimator that `window` uses.
+    pub estimator: shape::Settings,
+    /// The policy, or its name.
+    pub policy: policy::Settings,
+    /// The limits that no policy can pass.
+    pub guard: Guard,
+    /// What goes wrong.
+    pub faults: Vec<Fault>,
+    /// What a run must show.
+    pub checks: Checks,
+}
+
+impl Default for Scenario {
+    fn default() -> Self {
+        Self {
+            version: VERSION,
+            extends: None,
+            description: String::new(),
+            expect: Verdict::Pass,
+            seed: 1,
+            passes: 50,
+            tolerance_um: 20.0,
+            tool: Tool::default(),
+            tools: BTreeMap::new(),
+            material: Material::default(),
+            modes: Modes::default(),
+            cut: Cut::default(),
+            cuts: Vec::new(),
+            production: Production::default(),
+            wear: Wear::default(),
+            thermal: Thermal::default(),
+            variation: Variation::default(),
+            sensors: sensors::Settings::default(),
+            probe: Probe::default(),
+            features: ["spindle_current_a", "x_current_a", "y_current_a"].map(String::from).into(),
+            estimator: shape::Settings::default(),
+            policy: policy::Settings::default(),
+            guard: Guard::default(),
+            faults: Vec::new(),
+            checks: Checks::default(),
+        }
+    }
+}
+
+impl Scenario {
+    fn all_cuts(&self) -> &[Cut] {
+        if self.cuts.is_empty() { std::slice::from_ref(&self.cut) } else { &self.cuts }
+    }
+
+    /// The cuts of one part, each with its tool and register.
+    pub fn jobs(&self) -> Vec<Job> {
+        let job = |cut: &Cut| {
+            let named =
+                self.tools.iter().zip(2..).find(|((name, _), _)| Some(*name) == cut.tool.as_ref());
+            let (tool, number) =
+                named.map_or((&self.tool, 1), |((_, tool), number)| (tool, number));
+            let (material, modes) = (self.material.clone(), self.modes.clone());
+            let setup = Setup { tool: tool.clone(), material, modes, cut: cut.clone() };
+            Job { setup, tool: number, offset_number: cut.offset_number.unwrap_or(number) }
+        };
+        self.all_cuts().iter().map(job).collect()
+    }
+
+    /// The same scenario with no policy, and so with nothing that reads the signals.
+    pub fn uncompensated(&self) -> Self {
+        let policy = policy::Settings { name: "none".into(), ..policy::Settings::default() };
+        let checks = Checks {
+            estimator_r2: None,
+            estimator_rmse_um: None,
+            estimator_over_baseline: None,
+            ..self.checks.clone()
+        };
+        Self { policy, checks, ..self.clone() }
+    }
+
+    /// The scenario as a file that needs no other.
+    pub fn yaml(&self) -> String {
+        let mut tree = serde_yaml::to_value(self).unwrap_or_default();
+        super::tree::prune(&mut tree);
+        serde_yaml::to_string(&tree).unwrap_or_default()
+    }
+
+    /// What the simulator is told.
+    pub fn shop(&self) -> Shop {
+        Shop {
+            jobs: self.jobs(),
+            parts: self.passes,
+            production: self.production.clone(),
+            wear: self.wear.clone(),
+            thermal: self.thermal.clone(),
+            variation: self.variation.clone(),
+            sensors: self.sensors.clone(),
+            probe: self.probe.clone(),
+            faults: self.faults.clone(),
+        }
+    }
+
+    /// What the loop is told.
+    pub fn plan(&self) -> Plan {
+        let cut =
+            |(index, Job { setup: Setup { cut, .. }, offset_number, .. }): (usize, Job)| CutPlan {
+                name: cut.name.unwrap_or_else(|| format!("cut {}", index + 1)),
+                offset_number,
+                tolerance_um: cut.tolerance_um.unwrap_or(self.tolerance_um),
+                roughing: cut.roughing,
+            };
+        Plan {
+            cuts: self.jobs().into_iter().enumerate().map(cut).collect(),
+            points: self.probe.points,
+            guard: self.guard,
+            features: self.features.clone(),
+            estimator: self.estimator.clone(),
+            estimate: self.checks.ask_for_estimate().then_some(self.policy.window),
+            seed: self.seed,
+        }
+    }
+
+    fn check_job(&self, job: &Job, earlier: &[Job]) -> Checked {
+        let Setup { tool, cut, .. } = &job.setup;
+        let named = cut.tool.as_ref().is_none_or(|name| self.tools.contains_key(name));
+        Invalid::unless(named, "tool", "there is no such entry under `tools`")?;
+        cut.check(tool)?;
+        job.setup.check_size()?;
+        let revolutions = cut.length_mm / (cut.feed_per_tooth_mm * tool.flutes as f64);
+        let problem = format_args!(
+            "one pass would take over {REVOLUTIONS_MAX} revolutions; shorten it or raise the feed"
+        );
+        Invalid::unless(revolutions <= REVOLUTIONS_MAX, "length_mm", problem)?;
+        let shared = earlier
+            .iter()
+            .any(|other| other.offset_number == job.offset_number && other.tool != job.tool);
+        Invalid::unless(
+            !shared,
+            "offset_number",
+            "another tool uses this register; give each its own",
+        )
+    }
+
+    /// Refuses a scenario that makes no sense.
+    pub fn check(&self) -> Checked {
+        Invalid::outside("tolerance_um", self.tolerance_um, 0.01..=10_000.0)?;
+        Invalid::under("tool", self.tool.check())?;
+        self.tools.iter().try_for_each(|(name, tool)| {
+            Invalid::under(format_args!("tools.{name}"), tool.check())
+        })?;
+        Invalid::under("material", self.material.check())?;
+        Invalid::under("modes", self.modes.check())?;
+        Invalid::unless(
+            self.cuts.len() <= CUTS_MAX,
+            "cuts",
+            format_args!("give at most {CUTS_MAX} cuts"),
+        )?;
+        let jobs = self.jobs();
+        for (index, job) in jobs.iter().enumerate() {
+            let key = if self.cuts.is_empty() { "cut".into() } else { format!("cuts.{index}") };
+            Invalid::under(key, self.check_job(job, &jobs[..index]))?;
+        }
+        let finishes = jobs.iter().any(|job| !job.setup.cut.roughing);
+        let key = if self.cuts.is_empty() { "cut.roughing" } else { "cuts" };
+        Invalid::unless(
+            finishes,
+            key,
+            "every cut is a roughing cut, so there is nothing to judge",
+        )?;
+        Invalid::outside("passes", self.passes, 1..=PASSES_MAX / jobs.len() as u64)?;
+        Invalid::under("production", self.production.check())?;
+        Invalid::under("wear", self.wear.check())?;
+        Invalid::under("thermal", self.thermal.check())?;
+        Invalid::under("variation", self.variation.check())?;
+        Invalid::under("sensors", self.sensors.check())?;
+        Invalid::under("probe", self.probe.check())?;
+        Invalid::under("estimator", self.estimator.check())?;
+        Invalid::under("policy", self.policy.check())?;
+        Invalid::under("guard", self.guard.check())?;
+        Invalid::under("checks", self.checks.check())?;
+        let layout = self.sensors.layout();
+        for (index, feature) in
+            self.features.iter().enumerate().filter(|(_, f)| layout.names().all(|name| name != *f))
+        {
+            let near = nearest(feature, layout.names()).unwrap_or("spindle_current_a");
+            Invalid::unless(
+                false,
+                &format!("features.{index}"),
+                format_args!("there is no such channel; did you mean `{near}`?"),
+            )?;
+        }
+        let mut faults = self.faults.iter().enumerate();
+        faults.try_for_each(|(index, fault)| {
+            Invalid::under(format_args!("faults.{index}"), fault.check(&layout))
+        })
+    }
+}

@@ -1,0 +1,206 @@
+//! One file of a scenario, with the files that it extends.
+
+use super::{VERSION, builtin, locate, tree};
+use crate::error::nearest;
+use crate::{Error, Invalid, Result, formats};
+use serde_yaml::{Mapping, Value};
+use std::path::{Path, PathBuf};
+
+const BYTES_MAX: u64 = 1 << 20;
+const FILES_MAX: usize = 32;
+
+#[derive(Clone, Debug)]
+pub(super) struct Layer {
+    /// Its path or built-in name.
+    pub origin: String,
+    pub text: String,
+    pub tree: Value,
+}
+
+impl Layer {
+    /// An error that shows a line of this file.
+    fn at(&self, (line, column): (usize, usize), problem: impl std::fmt::Display) -> Error {
+        let shown: String =
+            self.text.lines().nth(line - 1).unwrap_or_default().chars().take(200).collect();
+        let (origin, margin, indent) = (&self.origin, line.to_string().len(), column.min(200));
+        Error::Input(format!(
+            "{problem}\n{:margin$}--> {origin}:{line}:{column}\n{line} | {shown}\n{:margin$} | {:>indent$}",
+            "", "", "^"
+        ))
+    }
+
+    /// An error that shows the line of `key`, if this file has it.
+    pub fn blame(&self, key: &str, invalid: &Invalid) -> Option<Error> {
+        Some(self.at(locate::place(&self.text, key)?, invalid))
+    }
+
+    pub fn fault(&self, invalid: &Invalid) -> Error {
+        self.blame(&invalid.key, invalid)
+            .unwrap_or_else(|| Error::Input(format!("{}: {invalid}", self.origin)))
+    }
+
+    /// Parses text, and adds the files that it extends and then itself to `layers`.
+    pub fn parse(
+        origin: &str,
+        text: String,
+        folder: &Path,
+        depth: usize,
+        layers: &mut Vec<Self>,
+    ) -> Result<()> {
+        let mut layer = Self { origin: origin.into(), text, tree: Value::Null };
+        layer.tree = locate::parse(&layer.text).map_err(|error| {
+            let problem = error.to_string();
+            let problem = format!(
+                "{origin} is not a scenario: {}",
+                problem.split(" at line ").next().unwrap_or_default()
+            );
+            let problem = &problem[..problem.floor_char_boundary(300)];
+            error.location().map_or(Error::Input(problem.into()), |at| {
+                layer.at((at.line(), at.column()), problem)
+            })
+        })?;
+        let Some(keys) = layer.tree.as_mapping_mut() else {
+            return Err(Error::Input(format!(
+                "{origin} is not a scenario: it has no keys; `millrig init` writes one to start from"
+            )));
+        };
+        let (version, extends) =
+            (keys.get("version").and_then(Value::as_u64), keys.remove("extends"));
+        let fault = |key: &str, problem: String| layer.fault(&Invalid { key: key.into(), problem });
+        if version.is_some_and(|version| version > VERSION.into()) {
+            return Err(fault(
+                "version",
+                format!("this release reads scenarios up to version {VERSION}; upgrade millrig"),
+            ));
+        }
+        for parent in extends
+            .iter()
+            .flat_map(|value| value.as_sequence().map_or(std::slice::from_ref(value), |list| list))
+        {
+            let name =
+                parent.as_str().ok_or_else(|| fault("extends", "give a name or a path".into()))?;
+            if depth + layers.len() >= FILES_MAX {
+                return Err(fault(
+                    "extends",
+                    format!("files extend each other in a circle, or there are over {FILES_MAX}"),
+                ));
+            }
+            let (origin, text, folder) = find(name, folder, Some(origin))
+                .map_err(|error| fault("extends", error.to_string()))?;
+            Self::parse(&origin, text, &folder, depth + 1, layers)?;
+        }
+        layers.push(layer);
+        Ok(())
+    }
+}
+
+/// The name, text and folder of a scenario file, or else of a built-in. A file may extend the
+/// built-in whose name it shares.
+pub(super) fn find(
+    name: &str,
+    folder: &Path,
+    asking: Option<&str>,
+) -> Result<(String, String, PathBuf)> {
+    let path = folder.join(name);
+    let origin = path.display().to_string();
+    match builtin::text(name) {
+        Some(text) if !path.is_file() || asking == Some(&origin) => {
+            Ok((name.into(), text.into(), folder.into()))
+        }
+        None if !path.exists() => {
+            let way_out = match nearest(name, builtin::builtin_names()) {
+                Some(near) => format!("did you mean `{near}`?"),
+                None => format!(
+                    "the built-in ones are {}",
+                    builtin::builtin_names().collect::<Vec<_>>().join(", ")
+                ),
+            };
+            Err(Error::Input(format!(
+                "there is no file or built-in scenario `{origin}`; {way_out}"
+            )))
+        }
+        _ => Ok((
+            origin,
+            formats::read_text(&path, BYTES_MAX)?,
+            path.parent().unwrap_or(folder).into(),
+        )),
+    }
+}
+
+/// Replaces a preset's name, alone or under `preset`, by its values. Says whether there was one.
+fn unfold_preset(value: &mut Value, kind: &str, key: &str) -> Result<bool, Invalid> {
+    let (name, own) = match value {
+        Value::String(name) => (name.clone(), Mapping::new()),
+        Value::Mapping(own) if own.contains_key("preset") => (
+            own.remove("preset")
+                .and_then(|name| name.as_str().map(String::from))
+                .unwrap_or_default(),
+            own.clone(),
+        ),
+        _ => return Ok(false),
+    };
+    *value = builtin::preset(kind, &name).ok_or_else(|| {
+        let known = builtin::preset_names(kind);
+        let way_out = nearest(&name, known.iter().copied())
+            .map_or(format!("use one of {}", known.join(", ")), |near| {
+                format!("did you mean `{near}`?")
+            });
+        Invalid { key: key.into(), problem: format!("there is no preset `{name}`; {way_out}") }
+    })?;
+    tree::merge(value, own.into());
+    Ok(true)
+}
+
+/// Lays the keys of one file over what the files before it gave.
+pub(super) fn lay(merged: &mut Value, mut over: Value) -> Result<(), Invalid> {
+    let (Some(base), Some(keys)) = (merged.as_mapping_mut(), over.as_mapping_mut()) else {
+        return Ok(());
+    };
+    // A heading with nothing under it changes nothing.
+    keys.retain(|_, value| !value.is_null());
+    for kind in ["tool", "material", "modes"] {
+        let Some(value) = keys.get_mut(kind) else { continue };
+        // A material that is given by its coefficients has no others by default.
+        let replaces_default = kind == "material"
+            && base.get(kind).is_some_and(Value::is_string)
+            && value.get("ktc_n_mm2").is_some();
+        if unfold_preset(value, kind, kind)? || replaces_default {
+            base.remove(kind);
+        }
+        base.get_mut(kind).map(|below| unfold_preset(below, kind, kind)).transpose()?;
+    }
+    for (name, tool) in keys.get_mut("tools").and_then(Value::as_mapping_mut).into_iter().flatten()
+    {
+        unfold_preset(tool, "tool", &format!("tools.{}", name.as_str().unwrap_or_default()))?;
+    }
+    if let Some(cuts) = keys.get("cut").filter(|cut| cut.is_sequence()).cloned() {
+        keys.remove("cut");
+        keys.insert("cuts".into(), cuts);
+    }
+    if let Some(policy) = keys.get_mut("policy") {
+        if policy.is_string() {
+            *policy = Mapping::from_iter([("name".into(), policy.clone())]).into();
+        }
+        if let (Some(name), Some(Value::Mapping(below))) =
+            (policy.get("name"), base.get_mut("policy"))
+            && below.get("name").is_some_and(|before| before != name)
+        {
+            below.retain(|key, _| {
+                !crate::policy::Settings::TUNED_KEYS.iter().any(|tuned| key == tuned)
+            });
+        }
+    }
+    tree::merge(merged, over);
+    Ok(())
+}
+
+/// Fills in what depends on all the files: the default material, and what `cuts` take from `cut`.
+pub(super) fn complete(merged: &mut Value) -> Result<(), Invalid> {
+    unfold_preset(&mut merged["material"], "material", "material")?;
+    let shared = merged.get("cut").cloned().unwrap_or_default();
+    for cut in merged.get_mut("cuts").and_then(Value::as_sequence_mut).into_iter().flatten() {
+        let own = std::mem::replace(cut, shared.clone());
+        tree::merge(cut, own);
+    }
+    Ok(())
+}

@@ -1,0 +1,237 @@
+//! A scenario as it was written: its files, its overrides and its ranges.
+
+use super::layer::{self, Layer};
+use super::{Range, Scenario, locate, ranges, tree};
+use crate::error::nearest;
+use crate::{Error, Invalid, Result};
+use serde_yaml::{Mapping, Value};
+use std::path::Path;
+use std::sync::Arc;
+
+/// A scenario before its ranges are drawn.
+#[derive(Clone, Debug)]
+pub struct Source {
+    name: String,
+    layers: Arc<Vec<Layer>>,
+    /// The keys that were set from outside the files.
+    overridden: Vec<String>,
+    merged: Value,
+    /// `merged` with the defaults that depend on it.
+    completed: Value,
+    ranges: Vec<Range>,
+    nominal: Scenario,
+}
+
+/// Turns the deserialiser's complaint into one for a person.
+fn explain(error: &serde_path_to_error::Error<serde_yaml::Error>) -> Invalid {
+    let key = error.path().to_string().replace('[', ".").replace(']', "");
+    let problem = error.inner().to_string();
+    let quoted: Vec<&str> = problem.split('`').skip(1).step_by(2).collect();
+    let problem = match &quoted[..] {
+        [typed, known @ ..] if problem.starts_with("unknown ") => {
+            let what = if problem.starts_with("unknown field") {
+                "there is no such key"
+            } else {
+                "there is no such choice"
+            };
+            match nearest(typed, known.iter().copied()) {
+                Some(near) => format!("{what}; did you mean `{near}`?"),
+                None => format!("{what}; use one of {}", known.join(", ")),
+            }
+        }
+        [missing] if problem.starts_with("missing field") => format!("`{missing}` is missing"),
+        _ => {
+            let wanted = match problem.rsplit_once(", expected ").map(|(_, wanted)| wanted) {
+                Some("f64") => "a number, with a decimal point and no unit",
+                Some("u64" | "u32" | "usize") => "a whole number, not below 0",
+                Some("a boolean") => "true or false",
+                Some("a sequence") => "a list, such as [a, b]",
+                Some(wanted) if wanted.starts_with("struct") => "keys and values",
+                _ => return Invalid { key, problem },
+            };
+            format!("give {wanted}")
+        }
+    };
+    Invalid { key, problem }
+}
+
+impl Source {
+    /// Opens a YAML file, or a built-in scenario by its name.
+    pub fn open(name: &str) -> Result<Self> {
+        Self::open_with(name, &[])
+    }
+
+    /// The same, with `key.path=value` settings laid over it.
+    pub fn open_with(name: &str, settings: &[String]) -> Result<Self> {
+        let (origin, text, folder) = layer::find(name, Path::new(""), None)?;
+        Self::unchecked(&origin, text, &folder)?.set(settings)
+    }
+
+    /// Reads a scenario from text. What it extends is sought from the working folder.
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        Self::unchecked(name, text.into(), Path::new(""))?.set(&[])
+    }
+
+    fn unchecked(name: &str, text: String, folder: &Path) -> Result<Self> {
+        let mut layers = Vec::new();
+        Layer::parse(name, text, folder, 0, &mut layers)?;
+        let mut merged: Value = Mapping::from_iter([("material".into(), "c45".into())]).into();
+        for (index, layer) in layers.iter().enumerate() {
+            // These describe one file, and are not handed down.
+            merged.as_mapping_mut().into_iter().filter(|_| index + 1 == layers.len()).for_each(
+                |keys| {
+                    keys.retain(|key, _| key != "description" && key != "expect");
+                },
+            );
+            layer::lay(&mut merged, layer.tree.clone()).map_err(|invalid| layer.fault(&invalid))?;
+        }
+        let (layers, nominal) = (Arc::new(layers), Scenario::default());
+        Ok(Self {
+            name: name.into(),
+            layers,
+            overridden: Vec::new(),
+            completed: Value::Null,
+            merged,
+            ranges: Vec::new(),
+            nominal,
+        })
+    }
+
+    /// This scenario with `key.path=value` settings laid over it.
+    pub fn set(&self, settings: &[String]) -> Result<Self> {
+        let parsed = settings.iter().map(|setting| {
+            let fault = |problem: &dyn std::fmt::Display| {
+                Error::Input(format!("--set {setting}: {problem}"))
+            };
+            let (key, value) =
+                setting.split_once('=').ok_or_else(|| fault(&"write it as key.path=value"))?;
+            Ok((key.trim().to_string(), locate::parse(value).map_err(|error| fault(&error))?))
+        });
+        self.with(parsed.collect::<Result<Vec<_>>>()?)
+    }
+
+    /// This scenario with values put at dotted paths.
+    pub fn with(&self, values: impl IntoIterator<Item = (String, Value)>) -> Result<Self> {
+        let mut source = self.clone();
+        for (key, value) in values {
+            let key = key.replace('[', ".").replace(']', "");
+            let fault = |problem| Error::from(Invalid { key: key.clone(), problem });
+            if key.split('.').count() > 16 || key == "extends" {
+                return Err(fault("this cannot be set from outside a file".into()));
+            }
+            if key.split('.').any(|step| step.parse::<usize>().is_ok()) {
+                tree::put(&mut source.merged, &key, value).map_err(fault)?;
+            } else {
+                let mut over = Value::Null;
+                if let Some(part) = key.strip_prefix("material.")
+                    && source.merged["material"].is_string()
+                    && part != "preset"
+                {
+                    over["material"]["preset"] = source.merged["material"].clone();
+                }
+                tree::put(&mut over, &key, value).map_err(fault)?;
+                layer::lay(&mut source.merged, over)?;
+            }
+            source.overridden.push(key);
+        }
+        source.settle().map_err(|invalid| source.blame(&invalid))?;
+        Ok(source)
+    }
+
+    /// Finds the ranges, and checks the scenario at the centre and at each end of each.
+    fn settle(&mut self) -> Result<(), Invalid> {
+        self.completed = self.merged.clone();
+        layer::complete(&mut self.completed)?;
+        self.ranges.clear();
+        ranges::gather(&self.completed, "", &mut self.ranges)?;
+        self.nominal = loop {
+            let invalid = match self.build(Range::centre) {
+                Ok(nominal) => break nominal,
+                Err(invalid) => invalid,
+            };
+            let counts = |range: &&mut Range| {
+                range.key == invalid.key && !range.whole && invalid.problem.contains("whole number")
+            };
+            self.ranges.iter_mut().find(counts).ok_or_else(|| invalid.clone())?.whole = true;
+        };
+        for (range, end) in
+            self.ranges.iter().flat_map(|range| [(range, range.ends().0), (range, range.ends().1)])
+        {
+            let invalid = |Invalid { key, problem }| Invalid {
+                key,
+                problem: format!("where {} is {end}: {problem}", range.key),
+            };
+            self.build(|other| if other.key == range.key { end } else { other.centre() })
+                .map_err(invalid)?;
+        }
+        Ok(())
+    }
+
+    fn build(&self, value: impl Fn(&Range) -> f64) -> Result<Scenario, Invalid> {
+        let mut tree = self.completed.clone();
+        for range in &self.ranges {
+            tree::put(&mut tree, &range.key, range.value(value(range)))
+                .map_err(|problem| Invalid { key: range.key.clone(), problem })?;
+        }
+        let scenario: Scenario =
+            serde_path_to_error::deserialize(tree).map_err(|error| explain(&error))?;
+        scenario.check().map(|()| scenario)
+    }
+
+    /// Points at the last file that gave the key, or else at the nearest key above it.
+    fn blame(&self, invalid: &Invalid) -> Error {
+        let shared = invalid
+            .key
+            .strip_prefix("cuts.")
+            .and_then(|rest| Some(format!("cut.{}", rest.split_once('.')?.1)));
+        let listed = invalid.key.replacen("cuts.", "cut.", 1);
+        let above = invalid.key.rmatch_indices('.').map(|(at, _)| &invalid.key[..at]);
+        for key in
+            [&invalid.key, &listed].into_iter().chain(&shared).map(String::as_str).chain(above)
+        {
+            if self
+                .overridden
+                .iter()
+                .any(|set| set == key || set.starts_with(&format!("{key}.")) && key == invalid.key)
+            {
+                return Error::Input(format!("{invalid}\n --> set on the command line"));
+            }
+            if let Some(error) =
+                self.layers.iter().rev().find_map(|layer| layer.blame(key, invalid))
+            {
+                return error;
+            }
+        }
+        Error::Input(format!("{}: {invalid}", self.name))
+    }
+
+    /// The path or the built-in name that it was opened by.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// All that was written, in one tree that needs no other file.
+    pub fn tree(&self) -> &Value {
+        &self.completed
+    }
+
+    /// The numbers that are drawn for each seed.
+    pub fn ranges(&self) -> &[Range] {
+        &self.ranges
+    }
+
+    /// The scenario with every range at its centre.
+    pub fn nominal(&self) -> &Scenario {
+        &self.nominal
+    }
+
+    /// The scenario of one seed, with its ranges drawn.
+    pub fn resolve(&self, seed: u64) -> Result<Scenario> {
+        let drawn = if self.ranges.is_empty() {
+            Ok(self.nominal.clone())
+        } else {
+            self.build(|range| range.draw(seed))
+        };
+        Ok(Scenario { seed, ..drawn.map_err(|invalid| self.blame(&invalid))? })
+    }
+}

@@ -1,0 +1,230 @@
+//! The anti-aliasing filter: from the solver's steps to the DAQ's clock.
+
+use crate::numeric::simd::{LANES, Lanes, load, store, widest};
+use crate::process::{Grid, Revolution, Row};
+use fearless_simd::{f32x8, f32x16, prelude::*};
+use std::f64::consts::{PI, TAU};
+
+/// The columns of a trace that are sampled: three forces, torque and two accelerations.
+pub(super) const PLANES: usize = 6;
+/// The filter's corner, as a share of the sample rate.
+const CORNER: f64 = 0.4;
+/// Its length, in samples.
+const LENGTH: f64 = 8.0;
+/// Sample times are rounded to this fraction of a step.
+const STEP_PHASES: usize = 32;
+/// A steady revolution is tabulated at this many offsets within one sample.
+const TABLE_PHASES: usize = 8;
+
+/// A low-pass filter that can be read between steps.
+struct Filter {
+    taps: usize,
+    /// For each phase, the weights of two rows in each vector.
+    bank: Vec<Lanes>,
+}
+
+impl Filter {
+    fn new(steps_per_sample: f64) -> Self {
+        let stretch = steps_per_sample.max(1.0);
+        let taps = (LENGTH * stretch / 4.0).round() as usize * 4;
+        let mut bank = Vec::new();
+        for phase in 0..=STEP_PHASES {
+            let weight = |tap: usize| {
+                let off = (taps / 2 - 1) as f64 - tap as f64 + phase as f64 / STEP_PHASES as f64;
+                let angle = TAU * CORNER * off / stretch;
+                let sinc = if angle == 0.0 { 1.0 } else { libm::sin(angle) / angle };
+                sinc * (1.0 + libm::cos(PI * off / (taps / 2) as f64))
+            };
+            let weights: Vec<f64> = (0..taps).map(weight).collect();
+            let sum: f64 = weights.iter().sum();
+            bank.extend(weights.chunks(2).map(|two| Lanes::from_fn(|lane| two[lane / 8] / sum)));
+        }
+        Self { taps, bank }
+    }
+
+    /// The filtered row at `step` of a revolution. `rows` begin `taps` steps before it.
+    #[inline(always)]
+    fn at<S: Simd>(&self, simd: S, rows: &[Row], step: f64) -> f32x8<S> {
+        let fine = (step * (2 * STEP_PHASES) as f64) as i64 as usize;
+        let (whole, phase) = (fine / (2 * STEP_PHASES), (fine % (2 * STEP_PHASES)).div_ceil(2));
+        let weights = &self.bank[phase * self.taps / 2..][..self.taps / 2];
+        let window = rows[whole + 1..][..self.taps].as_flattened();
+        let (mut even, mut odd) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 0.0));
+        for ([a, b], four) in weights.as_chunks::<2>().0.iter().zip(window.as_chunks::<32>().0) {
+            even += a.load(simd) * load(simd, four, 0);
+            odd += b.load(simd) * load(simd, four, LANES);
+        }
+        let (low, high) = (even + odd).split();
+        low + high
+    }
+
+    /// Writes `count` samples, `stride` steps apart from `first` on, to the planes from `at` on.
+    #[inline(always)]
+    fn sample<S: Simd>(
+        &self,
+        simd: S,
+        rows: &[Row],
+        (first, stride): (f64, f64),
+        planes: [&mut [f32]; PLANES],
+    ) {
+        let steps = (rows.len() - self.taps) as f64;
+        let count = planes[0].len();
+        let mut planes = planes.map(|plane| &mut plane[..count]);
+        for index in 0..count {
+            let mut step = first + index as f64 * stride;
+            if step >= steps {
+                step %= steps;
+            }
+            let row = self.at(simd, rows, step);
+            for (column, plane) in planes.iter_mut().enumerate() {
+                plane[index] = row[column];
+            }
+        }
+    }
+}
+
+/// A steady revolution, filtered and sampled at every phase.
+#[derive(Default)]
+struct Table {
+    planes: [Vec<f32>; PLANES],
+    mean: [f32; 4],
+}
+
+/// Turns revolutions into samples.
+pub(super) struct Sampler {
+    filter: Filter,
+    steps: usize,
+    steps_per_sample: f64,
+    /// The filter's memory, then one revolution.
+    rows: Vec<Row>,
+    revolutions: usize,
+    /// The tables of a knot and the next.
+    tables: (Option<usize>, [Table; 2]),
+    /// Samples not yet taken, and room beyond them.
+    pub planes: [Vec<f32>; PLANES],
+    pub ready: usize,
+}
+
+fn mean(trace: &[Row]) -> [f32; 4] {
+    let add = |sum: [f32; 4], row: &Row| std::array::from_fn(|column| sum[column] + row[column]);
+    let quarter = |rows: &[Row]| rows.iter().fold([0.0; 4], add);
+    let quarters = trace.chunks(trace.len().div_ceil(4)).map(quarter);
+    let sum = quarters.fold([0.0; 4], |a, b| std::array::from_fn(|i| a[i] + b[i]));
+    sum.map(|sum: f32| sum / trace.len() as f32)
+}
+
+impl Sampler {
+    pub fn new(grid: &Grid, rate_hz: f64) -> Self {
+        let steps_per_sample = grid.rate_hz() / rate_hz;
+        let filter = Filter::new(steps_per_sample);
+        Self {
+            rows: vec![Row::default(); filter.taps + grid.steps],
+            filter,
+            steps: grid.steps,
+            steps_per_sample,
+            revolutions: 0,
+            tables: Default::default(),
+            planes: Default::default(),
+            ready: 0,
+        }
+    }
+
+    /// Forgets the pass before.
+    pub fn restart(&mut self) {
+        self.rows.fill(Row::default());
+        (self.revolutions, self.tables.0, self.ready) = (0, None, 0);
+    }
+
+    /// The length of one phase of a table.
+    fn table_length(&self) -> usize {
+        (self.steps as f64 / self.steps_per_sample) as usize + 3
+    }
+
+    /// Leaves the rows as if this revolution had repeated for ever.
+    fn tabulate(&mut self, trace: &[Row], which: usize) {
+        let (taps, length, stride) = (self.filter.taps, self.table_length(), self.steps_per_sample);
+        self.rows[taps..].copy_from_slice(trace);
+        (0..taps).rev().for_each(|row| self.rows[row] = self.rows[row + self.steps]);
+        let table = &mut self.tables.1[which];
+        table.mean = mean(trace);
+        table.planes.iter_mut().for_each(|plane| plane.resize(TABLE_PHASES * length + LANES, 0.0));
+        for phase in 0..TABLE_PHASES {
+            let first = stride * phase as f64 / TABLE_PHASES as f64;
+            let planes =
+                table.planes.each_mut().map(|plane| &mut plane[phase * length..][..length]);
+            widest!(simd => self.filter.sample(simd, &self.rows, (first, stride), planes));
+        }
+    }
+
+    #[inline(always)]
+    fn blend<S: Simd>(
+        &mut self,
+        simd: S,
+        phase: f64,
+        share: f32,
+        count: usize,
+        wanted: [bool; PLANES],
+    ) {
+        let (length, phase) = (self.table_length(), phase * TABLE_PHASES as f64);
+        let below = (phase as usize).min(TABLE_PHASES - 1);
+        let between = (phase - below as f64) as f32;
+        // The phase after the last is the first, one sample on.
+        let starts =
+            [below * length, if below + 1 < TABLE_PHASES { (below + 1) * length } else { 1 }];
+        let padded = count.next_multiple_of(LANES);
+        for plane in (0..PLANES).filter(|&plane| wanted[plane]) {
+            let [[a, b], [c, d]] = self
+                .tables
+                .1
+                .each_ref()
+                .map(|table| starts.map(|at| &table.planes[plane][at..at + padded]));
+            let out = &mut self.planes[plane][self.ready..self.ready + padded];
+            for at in (0..padded).step_by(LANES) {
+                let from = load(simd, a, at) + (load(simd, b, at) - load(simd, a, at)) * between;
+                let to = load(simd, c, at) + (load(simd, d, at) - load(simd, c, at)) * between;
+                store(from + (to - from) * share, out, at);
+            }
+        }
+    }
+
+    /// Samples one more revolution, and gives its mean forces and torque.
+    pub fn push(&mut self, revolution: Revolution, wanted: [bool; PLANES]) -> [f32; 4] {
+        let start = |revolution: usize| (revolution * self.steps) as f64 / self.steps_per_sample;
+        let (begins, ends) = (start(self.revolutions), start(self.revolutions + 1));
+        let (phase, count) = (begins.ceil() - begins, (ends.ceil() - begins.ceil()) as usize);
+        self.revolutions += 1;
+        // The DAQ reads whole batches, the last of which may be part empty.
+        let room = self.ready + count + super::daq::BATCH;
+        self.planes.iter_mut().for_each(|plane| plane.resize(room.max(plane.len()), 0.0));
+        let mean = match revolution {
+            Revolution::Solved(trace) => {
+                let (taps, stride) = (self.filter.taps, self.steps_per_sample);
+                self.rows.copy_within(self.steps.., 0);
+                self.rows[taps..].copy_from_slice(trace);
+                let planes = self.planes.each_mut().map(|plane| &mut plane[self.ready..][..count]);
+                widest!(simd => self.filter.sample(simd, &self.rows, (phase * stride, stride), planes));
+                mean(trace)
+            }
+            Revolution::Steady { knot, traces, share } => {
+                if self.tables.0 != Some(knot) {
+                    match self.tables.0.replace(knot) {
+                        Some(before) if before + 1 == knot => self.tables.1.swap(0, 1),
+                        _ => self.tabulate(traces[0], 0),
+                    }
+                    self.tabulate(traces[1], 1);
+                }
+                widest!(simd => self.blend(simd, phase, share, count, wanted));
+                let [from, to] = self.tables.1.each_ref().map(|table| table.mean);
+                std::array::from_fn(|column| from[column] + (to[column] - from[column]) * share)
+            }
+        };
+        self.ready += count;
+        mean
+    }
+
+    /// Drops the first `count` samples.
+    pub fn take(&mut self, count: usize) {
+        self.planes.iter_mut().for_each(|plane| plane.copy_within(count..self.ready, 0));
+        self.ready -= count;
+    }
+}

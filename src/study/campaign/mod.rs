@@ -1,1 +1,0 @@
-//! Comparing, tuning, falsifying and regression-testing policies.

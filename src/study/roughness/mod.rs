@@ -1,1 +1,0 @@
-//! The roughness paper's experiment.

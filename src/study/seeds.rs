@@ -1,0 +1,147 @@
+//! The figures of many runs, in memory that does not grow with their number.
+
+use super::Judged;
+use crate::numeric::confidence::{Interval, Tally, upper_bound};
+use crate::numeric::random::Random;
+use crate::numeric::stats;
+use crate::rig::{FIGURES, Verdict};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+const RESAMPLES: usize = 400;
+
+/// All that a study keeps of one run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// The value of each of [`FIGURES`].
+    pub figures: Vec<Option<f64>>,
+    /// The names of the checks that failed.
+    pub failed: Vec<String>,
+}
+
+fn place(key: &str) -> usize {
+    FIGURES.iter().position(|figure| figure.key == key).expect("the key is that of a figure")
+}
+
+impl Outcome {
+    /// Boils a run down.
+    pub fn of(judged: &Judged) -> Self {
+        let figures = FIGURES
+            .iter()
+            .map(|figure| Some((figure.of)(&judged.summary)).filter(|value| value.is_finite()));
+        let failed =
+            judged.checks.iter().filter(|check| !check.passed).map(|check| check.name.into());
+        Self { figures: figures.collect(), failed: failed.collect() }
+    }
+
+    /// One of [`FIGURES`] by its key; NaN if it had no data.
+    pub fn figure(&self, key: &str) -> f64 {
+        self.figures.get(place(key)).copied().flatten().unwrap_or(f64::NAN)
+    }
+}
+
+/// Many runs of one scenario.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Seeds {
+    /// How many there were.
+    pub runs: u64,
+    /// How many failed any check.
+    pub failed: u64,
+    /// How many failed each check.
+    pub failures: BTreeMap<String, u64>,
+    /// The seed of the worst run, and its worst error. A run that failed is worse than any that passed.
+    pub worst: Option<(u64, f64)>,
+    worst_failed: bool,
+    tallies: Vec<Tally>,
+    /// How many runs had each count of bad and judged parts.
+    parts: BTreeMap<(u64, u64), u64>,
+}
+
+impl Default for Seeds {
+    fn default() -> Self {
+        let tallies = vec![Tally::default(); FIGURES.len()];
+        Self {
+            runs: 0,
+            failed: 0,
+            failures: BTreeMap::new(),
+            worst: None,
+            worst_failed: false,
+            tallies,
+            parts: BTreeMap::new(),
+        }
+    }
+}
+
+impl Seeds {
+    /// Takes in one run.
+    pub fn add(&mut self, seed: u64, outcome: &Outcome) {
+        let (failed, worst_um) = (!outcome.failed.is_empty(), outcome.figure("worst_um"));
+        self.runs += 1;
+        self.failed += u64::from(failed);
+        outcome.failed.iter().for_each(|name| *self.failures.entry(name.clone()).or_default() += 1);
+        self.tallies
+            .iter_mut()
+            .zip(&outcome.figures)
+            .for_each(|(tally, value)| tally.add(value.unwrap_or(f64::NAN)));
+        *self
+            .parts
+            .entry((outcome.figure("bad_parts") as u64, outcome.figure("judged_parts") as u64))
+            .or_default() += 1;
+        if self.worst.is_none_or(|(_, known_um)| (failed, worst_um) > (self.worst_failed, known_um))
+        {
+            (self.worst, self.worst_failed) = (Some((seed, worst_um)), failed);
+        }
+    }
+
+    /// The mean of one of [`FIGURES`], with its interval.
+    pub fn interval(&self, key: &str) -> Interval {
+        self.tallies[place(key)].interval()
+    }
+
+    /// Passes if at least this share of the runs did.
+    pub fn verdict(&self, passing_runs: f64) -> Verdict {
+        Verdict::of(
+            self.runs > 0 && (self.runs - self.failed) as f64 / self.runs as f64 >= passing_runs,
+        )
+    }
+
+    /// How many runs made any bad part.
+    pub fn bad_runs(&self) -> u64 {
+        self.parts.iter().filter(|((bad, _), _)| *bad > 0).map(|(_, runs)| runs).sum()
+    }
+
+    /// The share of parts that were bad, and its 95% upper bound.
+    ///
+    /// The passes of a run are not independent, so whole runs are resampled. That says nothing
+    /// when few runs were bad, so the bound is never below the bound on the share of bad runs
+    /// times the share of bad parts in them, which is all of them if none was seen.
+    pub fn bad_part_rate(&self) -> (f64, f64) {
+        let mut runs = 0;
+        let kinds: Vec<(u64, f64, f64)> = self
+            .parts
+            .iter()
+            .map(|(&(bad, judged), count)| {
+                runs += count;
+                (runs, bad as f64, judged as f64)
+            })
+            .collect();
+        let rate = |(bad, judged): (f64, f64)| bad / judged;
+        let total = |bad_only: bool| {
+            self.parts.iter().filter(|((bad, _), _)| *bad > 0 || !bad_only).fold(
+                (0.0, 0.0),
+                |sum, (&(bad, judged), &count)| {
+                    (sum.0 + (bad * count) as f64, sum.1 + (judged * count) as f64)
+                },
+            )
+        };
+        let mut random = Random::new(0, "resampling", 0);
+        let resample = |_| {
+            let drawn = (0..runs).map(|_| random.below(runs as usize) as u64);
+            let drawn = drawn.map(|run| kinds[kinds.partition_point(|kind| kind.0 <= run)]);
+            rate(drawn.fold((0.0, 0.0), |sum, (_, bad, judged)| (sum.0 + bad, sum.1 + judged)))
+        };
+        let resampled = stats::quantile(&(0..RESAMPLES).map(resample).collect::<Vec<_>>(), 0.95);
+        let severity = if self.bad_runs() > 0 { rate(total(true)) } else { 1.0 };
+        (rate(total(false)), resampled.max(severity * upper_bound(self.bad_runs(), self.runs)))
+    }
+}
