@@ -2,5 +2,5 @@ description: The shape-error paper's experiment as published, correcting only on
 extends: shape-c45
 # Acting at the limit means that some passes cross it first.
 expect: fail
-policy: {action_band_um: 20}
+policy: {weight: 0.5, action_band_um: 20}
 estimator: {slide_epochs: 1000}

@@ -58,6 +58,13 @@ pub fn program_s(repeats: usize, line: &str) -> f64 {
     })
 }
 
+/// What the program prints for a shell line that ends in `--json`.
+pub fn program_json(line: &str) -> serde_json::Value {
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_millrig")).args(shlex::split(line).unwrap()).output();
+    serde_json::from_slice(&output.unwrap().stdout).expect("the program prints JSON")
+}
+
 /// Runs a script of `benches/peers` on one thread, and gives the JSON that it prints.
 pub fn peer(script: &str, arguments: &[&str]) -> serde_json::Value {
     let mut python = Command::new(std::env::var_os("PYTHON").unwrap_or("python3".into()));

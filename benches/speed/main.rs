@@ -3,7 +3,11 @@
 //! `cargo bench -- WORD` runs the groups whose name contains `WORD`.
 
 mod harness;
+mod simulator;
+mod stack;
 
 fn main() {
     let mut bench = harness::Bench::from_arguments();
+    simulator::measure(&mut bench);
+    stack::measure(&mut bench);
 }

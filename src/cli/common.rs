@@ -96,7 +96,7 @@ pub(super) fn typed_words(words: impl IntoIterator<Item = String>) -> Vec<String
     while let Some(word) = words.next() {
         match word.split('=').next().unwrap_or_default() {
             "--threads" | "--out" | "--shard" | "--journal" => {
-                drop(words.by_ref().take(usize::from(!word.contains('='))).count())
+                words.by_ref().take(usize::from(!word.contains('='))).for_each(drop)
             }
             "--json" | "--force" => {}
             _ => kept.push(word),

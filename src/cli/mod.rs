@@ -3,7 +3,9 @@
 mod common;
 mod cut;
 mod lobes;
+mod log;
 mod out;
+mod replay;
 mod run;
 mod scenario;
 mod simulate;
@@ -44,6 +46,7 @@ commands! {
     Simulate simulate,
     Cut cut,
     Lobes lobes,
+    Replay replay,
 }
 
 /// Runs the command line, and gives the exit code.

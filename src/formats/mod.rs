@@ -1,9 +1,39 @@
 //! Every reader and writer of users' files.
+//!
+//! There are three kinds of content: a recording of signals, a table, and a log of measured errors,
+//! which is a table with a meaning. Each takes any format that can hold it.
 
+mod binary;
+mod cells;
+mod clock;
+mod delimited;
+mod detect;
+mod dprnt;
+mod log;
+mod lvm;
+pub mod mtconnect;
 mod output;
+mod parquet;
+mod qif;
+mod recording;
+mod shape;
+mod sheet;
+mod stored;
+mod table;
 mod table_writer;
+mod tdms;
 mod text;
+mod text_signals;
+pub mod uff;
+mod wav;
+mod xlsx;
 
+pub use cells::{plain_name, split_unit};
+pub use detect::{Format, detect};
+pub use log::{LogColumns, LoggedPass, MeasuredLog, Series};
 pub use output::Output;
+pub use recording::{Recording, Sink, Timing, Track, stream};
+pub use stored::{Stored, read_stored};
+pub use table::Table;
 pub use table_writer::{Column, TableWriter};
 pub use text::{ends_in, read_text};

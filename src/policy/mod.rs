@@ -5,9 +5,13 @@
 //! [`Settings::with_knobs`].
 
 mod ewma;
+mod external;
+mod filter;
+mod fusion;
 mod interface;
 mod knobs;
 mod none;
+mod regression;
 mod settings;
 mod tool_life;
 mod window;

@@ -1,8 +1,11 @@
 //! The scenario's `policy` key, and the list of policies.
 
 use super::knobs::{Knobs, Tempered};
-use super::{Policy, ewma::Ewma, none::Uncompensated, window::Window};
+use super::{
+    Policy, ewma::Ewma, external::External, fusion::Fusion, none::Uncompensated, window::Window,
+};
 use crate::error::nearest;
+use crate::predict::shape::Choices;
 use crate::{Checked, Invalid, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -34,6 +37,9 @@ const KINDS: &[Kind] = &[
     Kind { weight: 0.5, band: 1.0, ..kind("window", |set, _| Ok(Box::new(Window::new(set)))) },
     smoother("ewma", |set, tolerance| Ok(Box::new(Ewma::single(set, tolerance)))),
     smoother("double-ewma", |set, tolerance| Ok(Box::new(Ewma::double(set, tolerance)))),
+    kind("kalman", |set, tolerance| Ok(Box::new(Fusion::single(set, tolerance)))),
+    kind("fusion", |_, tolerance| Ok(Box::new(Fusion::bank(tolerance)))),
+    kind("external", |set, tolerance| Ok(Box::new(External::start(set, tolerance)?))),
 ];
 
 /// The names of all policies.
@@ -83,19 +89,25 @@ pub struct Settings {
     pub window: usize,
     /// `window`: how the estimates along the wall become one margin of error.
     pub margin: Margin,
-    /// `window`: where the estimate comes from.
+    /// `window`: where the estimate comes from. `external`: whether it is given signal features.
     pub source: Source,
     /// `ewma`, `double-ewma`: a reading counts as at most this far from what was expected.
     /// Left out, twice the tolerance.
     pub clip_um: Option<f64>,
     /// `double-ewma`: the smoothing constant of the trend.
     pub trend_weight: f64,
+    /// `kalman`: how far the error wanders in one pass, over the noise of one reading.
+    pub wander_ratio: f64,
+    /// `external`: the program and its arguments, as a list or as one line. No shell reads it.
+    pub command: Option<Choices<String>>,
+    /// `external`: how long it may take over one decision.
+    pub timeout_s: f64,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            name: "ewma".into(),
+            name: "fusion".into(),
             weight: None,
             action_band_um: None,
             step_limit_um: None,
@@ -105,6 +117,9 @@ impl Default for Settings {
             source: Source::Signals,
             clip_um: None,
             trend_weight: 0.15,
+            wander_ratio: 0.5,
+            command: None,
+            timeout_s: 5.0,
         }
     }
 }
@@ -124,6 +139,14 @@ impl Settings {
     /// The weight as given, or else the policy's own.
     pub fn weight(&self) -> f64 {
         self.weight.unwrap_or_else(|| self.kind().map_or(1.0, |kind| kind.weight))
+    }
+
+    pub(super) fn command_words(&self) -> Vec<String> {
+        match &self.command {
+            Some(Choices::One(line)) => shlex::split(line).unwrap_or_default(),
+            Some(Choices::Several(words)) => words.clone(),
+            None => Vec::new(),
+        }
     }
 
     fn kind(&self) -> Result<&'static Kind, Invalid> {
@@ -146,6 +169,14 @@ impl Settings {
         Invalid::outside("action_band_um", self.action_band_um.unwrap_or(0.0), 0.0..=1e5)?;
         Invalid::outside("step_limit_um", self.step_limit_um.unwrap_or(1.0), 0.001..=1e5)?;
         Invalid::outside("wear_limit_um", self.wear_limit_um.unwrap_or(1.0), 0.001..=1e5)?;
+        Invalid::outside("wander_ratio", self.wander_ratio, 0.001..=1000.0)?;
+        Invalid::outside("timeout_s", self.timeout_s, 0.01..=3600.0)?;
+        let runnable = self.name != "external" || !self.command_words().is_empty();
+        Invalid::unless(
+            runnable,
+            "command",
+            "`external` needs a command, such as `python3 policy.py`",
+        )?;
         Invalid::outside("window", self.window, 1..=200)?;
         Invalid::outside("clip_um", self.clip_um.unwrap_or(1.0), 0.001..=1e9)?;
         Invalid::outside("trend_weight", self.trend_weight, 0.0..=1.0)

@@ -7,7 +7,7 @@ use crate::{Checked, Invalid};
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 use std::ops::Range;
 
-const STEPS_PER_MODE_PERIOD: f64 = 25.0;
+const STEPS_PER_MODE_PERIOD: f64 = 20.0;
 const STEPS_PER_ARC: f64 = 40.0;
 const STEPS_MIN: f64 = 240.0;
 const STEPS_MAX: usize = 120_000;
@@ -179,7 +179,7 @@ impl Grid {
         let envelope_rad = (2.0 * ENVELOPE_MM / tool.radius_mm()).sqrt().min(0.15);
         let envelope_steps = ((envelope_rad / step_rad).ceil() as usize).max(2);
         let wall = if cut.direction == Direction::Up { 0.0 } else { PI };
-        let wall_step = (((wall - first) / step_rad).ceil() as usize).max(envelope_steps);
+        let wall_step = (((wall - first) / step_rad).ceil() as usize).max(envelope_steps + 1);
         let mut turned = 0.0;
         let delay = |pitch: &f64| {
             let delay = (turned / step_rad).round() as usize;
@@ -219,7 +219,8 @@ impl Grid {
 
         let foot_steps = (tool.corner_radius_mm * tool.lag_rad_mm() / step_rad).round() as usize;
         for delay in &delays {
-            let from = delay + wall_step + foot_steps - envelope_steps;
+            // A row holds the position at the end of its step.
+            let from = steps + delay + wall_step + foot_steps - envelope_steps - 1;
             (from..=from + 2 * envelope_steps).for_each(|step| busy[step % steps] = true);
         }
         let vibration = Vibration::new(modes, 60.0 / cut.spindle_rpm / steps as f64);

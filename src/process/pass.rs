@@ -72,7 +72,6 @@ pub struct Pass {
     revolution: usize,
     /// The sum of the walls near each point, and their number.
     gathered: Vec<(Wall, f64)>,
-    trace: Vec<Row>,
 }
 
 fn wall(solver: &Solver) -> Wall {
@@ -87,14 +86,14 @@ fn settle(mut solver: Solver, knots: &[Conditions], traced: bool) -> Option<Keyf
     for (index, knot) in knots.iter().enumerate() {
         let place = Place::inside(index as f64 / (knots.len() - 1) as f64);
         solver.set(knot);
-        let mut trace = vec![Row::default(); if traced { solver.grid().steps } else { 0 }];
+
         // The first revolution after a change is never the settled one, so it is not traced.
-        solver.revolve(place, None);
-        let turns = (2..SETTLING_REVOLUTIONS_MAX)
-            .find(|_| solver.revolve(place, traced.then_some(&mut trace)) < SETTLED)?;
+        solver.revolve(place, false);
+        let turns =
+            (2..SETTLING_REVOLUTIONS_MAX).find(|_| solver.revolve(place, traced) < SETTLED)?;
         settling = settling.max(turns);
         walls.push(wall(&solver));
-        traces.push(trace);
+        traces.push(if traced { solver.trace().to_vec() } else { Vec::new() });
     }
     Some(Keyframes { walls, traces, last: solver, settling })
 }
@@ -132,7 +131,7 @@ impl Pass {
             chatter: false,
             revolution: 0,
             gathered: vec![Default::default(); points],
-            trace: Vec::new(),
+
             solver: Solver::new(grid),
         }
     }
@@ -183,8 +182,7 @@ impl Pass {
         let place =
             Place { entered_mm: at_mm, left_mm: length_mm - at_mm, share: at_mm / length_mm };
         self.solver.set(&self.conditions(at_mm));
-        self.trace.resize(if traced { self.grid().steps } else { 0 }, Row::default());
-        self.solver.revolve(place, traced.then_some(&mut self.trace));
+        self.solver.revolve(place, traced);
         self.revolution += 1;
         for (point_mm, (sum, count)) in self.points_mm.iter().zip(&mut self.gathered) {
             if (point_mm - at_mm).abs() <= POINT_MM.min(length_mm / 20.0).max(advance_mm) {
@@ -208,7 +206,7 @@ impl Pass {
         });
         if !blended {
             self.integrate(true);
-            return Some(Revolution::Solved(&self.trace));
+            return Some(Revolution::Solved(self.solver.trace()));
         }
         self.revolution += 1;
         let leaving = self.position_mm(self.revolution) >= steady_mm;

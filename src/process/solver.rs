@@ -1,7 +1,7 @@
 //! Turns the tool through one revolution: chip thickness, force and vibration, step by step.
 
 use super::conditions::{FLANK_FRICTION, SPRING_BACK};
-use super::vibration::{Complex, Rotor, times};
+use super::vibration::{Complex, Rotor, TINY, times};
 use super::{Conditions, Direction, Grid};
 use crate::numeric::simd::{Lanes, fold, widest};
 use fearless_simd::{f32x8, f32x16, prelude::*};
@@ -19,12 +19,9 @@ pub mod column {
     pub const TORQUE: usize = 3;
     /// The first of the tool's two accelerations, in m/s².
     pub const ACCELERATION: usize = 4;
-    /// The first of the tool's two displacements, in mm.
+    /// The first of the tool's two displacements as the step ends, in mm.
     pub const DISPLACEMENT: usize = 6;
 }
-
-/// Keeps a mode that is dying away clear of subnormal numbers.
-const TINY: f32 = 1e-20;
 
 /// One band of one tooth. Each force is `chip * thickness + edge`.
 #[derive(Clone, Default)]
@@ -44,8 +41,7 @@ pub struct Solver {
     modes: Rotor,
     /// How far the surface in each cell has been cut beyond the nominal path of the last tooth.
     surface: Vec<Lanes>,
-    /// The x and y displacement and force at each step of the last revolution.
-    path: Vec<[f32; 4]>,
+    trace: Vec<Row>,
     edges: Vec<Edge>,
     /// The angles at which each band enters and leaves the work.
     windows: Vec<[Lanes; 2]>,
@@ -76,12 +72,8 @@ fn axes<S: Simd>(modes: f32x16<S>) -> (f32, f32) {
     (x.reduce_sum(), y.reduce_sum())
 }
 
-/// Writes the accelerations and displacements into the second half of a row.
-#[inline(always)]
-fn trace_motion<S: Simd>(acceleration: f32x16<S>, displacement: f32x16<S>, row: &mut Row) {
-    let pairs = fold(acceleration, displacement);
-    let fours = fold(pairs, pairs);
-    fold(fours, fours).split().0.split().0.store_slice(&mut row[column::ACCELERATION..]);
+fn lanes(value: impl FnMut(usize) -> f32) -> Lanes {
+    Lanes(std::array::from_fn(value))
 }
 
 impl Solver {
@@ -95,7 +87,7 @@ impl Solver {
         Self {
             modes: Rotor::default(),
             surface: vec![Lanes::default(); grid.cells.len()],
-            path: vec![[0.0; 4]; grid.steps],
+            trace: vec![Row::default(); grid.steps],
             edges: (0..grid.bands.len() * grid.delays.len()).map(edge).collect(),
             windows: vec![Default::default(); grid.bands.len()],
             behind_mm: Vec::new(),
@@ -125,16 +117,16 @@ impl Solver {
             let [kte, kre, kae] = edge.map(|k| k as f32 * hardness * slice);
             for (edge, band) in edges.iter_mut().zip(&grid.bands) {
                 let (sin, cos) = (&band.lead.0.0, &band.lead.1.0);
-                let lanes = |value: &dyn Fn(usize) -> f32| Lanes(std::array::from_fn(value));
+
                 edge.reach = Lanes(edge.runout.0.map(|runout| runout - tooth.behind_mm as f32));
-                edge.tangential = [lanes(&|_| ktc), lanes(&|i| kte / sin[i])];
+                edge.tangential = [lanes(|_| ktc), lanes(|i| kte / sin[i])];
                 edge.radial = [
-                    lanes(&|i| krc * sin[i] - kac * cos[i]),
-                    lanes(&|i| kre - kae * cos[i] / sin[i]),
+                    lanes(|i| krc * sin[i] - kac * cos[i]),
+                    lanes(|i| kre - kae * cos[i] / sin[i]),
                 ];
                 edge.axial = [
-                    lanes(&|i| kac * sin[i] + krc * cos[i]),
-                    lanes(&|i| kae + kre * cos[i] / sin[i]),
+                    lanes(|i| kac * sin[i] + krc * cos[i]),
+                    lanes(|i| kae + kre * cos[i] / sin[i]),
                 ];
             }
         }
@@ -155,17 +147,21 @@ impl Solver {
     }
 
     /// Turns once, and gives the change from the revolution before as a share of the peak.
-    ///
-    /// A `trace` takes one row for each step. Tracing changes no result.
-    pub fn revolve(&mut self, place: Place, trace: Option<&mut [Row]>) -> f32 {
+    /// Whether it is `traced` changes no result.
+    pub fn revolve(&mut self, place: Place, traced: bool) -> f32 {
         let radius = self.grid.setup.tool.radius_mm() + 2.0 * self.grid.advance_mm();
         let ends = place.entered_mm < self.grid.advance_mm() || place.left_mm < radius;
-        match (trace, ends) {
-            (None, false) => widest!(simd => self.march::<_, false, false>(simd, place, &mut [])),
-            (None, true) => widest!(simd => self.march::<_, false, true>(simd, place, &mut [])),
-            (Some(rows), false) => widest!(simd => self.march::<_, true, false>(simd, place, rows)),
-            (Some(rows), true) => widest!(simd => self.march::<_, true, true>(simd, place, rows)),
+        match (traced, ends) {
+            (false, false) => widest!(simd => self.march::<_, false, false>(simd, place)),
+            (false, true) => widest!(simd => self.march::<_, false, true>(simd, place)),
+            (true, false) => widest!(simd => self.march::<_, true, false>(simd, place)),
+            (true, true) => widest!(simd => self.march::<_, true, true>(simd, place)),
         }
+    }
+
+    /// One row for each step of the last revolution, if that was traced.
+    pub fn trace(&self) -> &[Row] {
+        &self.trace
     }
 
     #[inline(always)]
@@ -173,108 +169,105 @@ impl Solver {
         &mut self,
         simd: S,
         place: Place,
-        trace: &mut [Row],
     ) -> f32 {
-        let Self { grid, surface, path, edges, windows, .. } = self;
-        let (grid, zero) = (&**grid, f32x16::splat(simd, 0.0));
-        let one = f32x16::splat(simd, 1.0);
+        let grid = &*self.grid;
+        let (surface, edges, windows) = (&mut self.surface[..], &self.edges[..], &self.windows[..]);
+        let (cells, bands, contacts) = (&grid.cells[..], &grid.bands[..], &grid.contacts[..]);
+        let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
         let turn = grid.vibration.step.load(simd);
         let impulse = grid.vibration.impulse(place.share).load(simd);
-        let (x_gain, y_gain) = axes(impulse * turn.1);
         let of_state = grid.vibration.acceleration.0.load(simd);
-        let of_impulse = grid.vibration.acceleration.1.load(simd);
+        // What a step's own force adds to the acceleration and the displacement in its row.
+        let (ax_gain, ay_gain) = axes(impulse * grid.vibration.acceleration.1.load(simd));
+        let (x_gain, y_gain) = axes(impulse * turn.1);
+        let gains =
+            f32x8::from_slice(simd, &[0.0, 0.0, 0.0, 0.0, ax_gain, ay_gain, x_gain, y_gain]);
         let (half_cell, per_cell) = (grid.cell_rad as f32 / 2.0, 1.0 / grid.cell_rad as f32);
         let feed_mm = grid.setup.cut.feed_per_tooth_mm;
         let per_spring_back = (1.0 / (SPRING_BACK * feed_mm)) as f32;
         let thinnest = grid.setup.material.min_chip_um as f32 * 1e-3;
+        // Distances from the ends of the work are counted in feeds.
         let (per_feed, travel) =
-            (1.0 / feed_mm as f32, (grid.advance_mm() / grid.steps as f64) as f32);
+            (1.0 / feed_mm as f32, grid.delays.len() as f32 / grid.steps as f32);
+        let (entered, left) =
+            ((place.entered_mm / feed_mm + 0.5) as f32, (place.left_mm / feed_mm + 0.5) as f32);
         let mut modes: Complex<S> = self.modes.load(simd);
-        let mut change = fearless_simd::f32x4::splat(simd, 0.0);
-        let mut peak = change;
+        let (mut change, mut peak) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0));
 
         for stretch in &grid.stretches {
-            let (mut x, mut y) = axes(modes.1);
-            for step in stretch.cutting.clone() {
+            let (x, y) = axes(modes.1);
+            let (mut x, mut y) = (f32x16::splat(simd, x), f32x16::splat(simd, y));
+            let (cutting, idle) =
+                self.trace[stretch.cutting.start..].split_at_mut(stretch.cutting.len());
+            let mut moved = f32x16::splat(simd, travel * stretch.cutting.start as f32);
+            for (row, starts) in
+                cutting.iter_mut().zip(grid.starts[stretch.cutting.start..].windows(2))
+            {
                 let (mut fx, mut fy, mut fz, mut torque) = (zero, zero, zero, zero);
-                let contacts = grid.starts[step] as usize..grid.starts[step + 1] as usize;
-                for contact in &grid.contacts[contacts] {
+                for contact in &contacts[starts[0] as usize..starts[1] as usize] {
                     let (cell, edge) =
-                        (&grid.cells[contact.cell as usize], &edges[contact.edge as usize]);
+                        (&cells[contact.cell as usize], &edges[contact.edge as usize]);
                     let (sin, cos, angle) =
                         (cell.sin.load(simd), cell.cos.load(simd), cell.angle.load(simd));
                     let [entry, exit] = &windows[contact.band as usize];
-                    let radius = &grid.bands[contact.band as usize].radius;
+                    let radius = bands[contact.band as usize].radius.load(simd);
                     let overlap = (angle + half_cell).min(exit.load(simd))
                         - (angle - half_cell).max(entry.load(simd));
                     let mut cover = overlap.max(zero) * per_cell;
                     if ENDS {
-                        let ahead = radius.load(simd) * sin + travel * step as f32;
-                        let past_start = (ahead + place.entered_mm as f32) * per_feed + 0.5;
-                        let before_end = (-ahead + place.left_mm as f32) * per_feed + 0.5;
-                        cover *= past_start.min(before_end).min(one).max(zero);
+                        let ahead = radius * per_feed * sin + moved;
+                        cover *= (ahead + entered)
+                            .min(f32x16::splat(simd, left) - ahead)
+                            .min(one)
+                            .max(zero);
                     }
 
-                    let left = &mut surface[contact.cell as usize];
-                    let uncut = left.load(simd) - sin * edge.feed;
+                    let cut_to = &mut surface[contact.cell as usize];
+                    let uncut = cut_to.load(simd) - sin * edge.feed;
                     let chip = (sin * x + (edge.reach.load(simd) - uncut)) + cos * y;
-                    left.store(uncut + chip.simd_gt(thinnest).select(chip, zero));
+                    cut_to.store(uncut + chip.simd_gt(thinnest).select(chip, zero));
                     let thickness = chip.max(zero);
                     let touch = (chip * per_spring_back + 1.0).min(one).max(zero);
-
-                    // All that does not wait for x and y is multiplied out first.
-                    let [kt, kte] = [edge.tangential[0].load(simd), edge.tangential[1].load(simd)];
-                    let [kr, kre] = [edge.radial[0].load(simd), edge.radial[1].load(simd)];
+                    let force = |[of_chip, of_edge]: &[Lanes; 2]| {
+                        of_chip.load(simd) * thickness + of_edge.load(simd) * touch
+                    };
+                    let (tangential, radial) = (force(&edge.tangential), force(&edge.radial));
                     let (sin, cos) = (sin * cover, cos * cover);
-                    fx = (fx - (kt * cos + kr * sin) * thickness) - (kte * cos + kre * sin) * touch;
-                    fy = (fy + (kt * sin - kr * cos) * thickness) + (kte * sin - kre * cos) * touch;
+                    fx -= tangential * cos + radial * sin;
+                    fy += tangential * sin - radial * cos;
                     if TRACE {
-                        fz += cover
-                            * (edge.axial[0].load(simd) * thickness
-                                + edge.axial[1].load(simd) * touch);
-                        torque += cover * (kt * thickness + kte * touch) * radius.load(simd);
+                        fz += force(&edge.axial) * cover;
+                        torque += tangential * (cover * radius * 1e-3);
                     }
                 }
-                let (fx, fy) = (fx.reduce_sum(), fy.reduce_sum());
-                let now = fearless_simd::f32x4::from_slice(simd, &[x, y, fx, fy]);
-                let before = fearless_simd::f32x4::from_slice(simd, &path[step]);
-                (change, peak) = (change.max((now - before).abs()), peak.max(now.abs()));
-                now.store_slice(&mut path[step]);
-
-                let push = f32x8::splat(simd, fx).combine(f32x8::splat(simd, fy)) * impulse + TINY;
-                if TRACE {
-                    let row = &mut trace[step];
-                    row[..4].copy_from_slice(&[
-                        fx,
-                        fy,
-                        fz.reduce_sum(),
-                        torque.reduce_sum() * 1e-3,
-                    ]);
-                    let free = of_state.0 * modes.0 + of_state.1 * modes.1;
-                    trace_motion(free + of_impulse * push, modes.1, row);
-                }
-                // The next position is the free motion, which is known early, plus this impulse.
+                // One tree of sums gives the whole row. The next position is the free motion,
+                // which is known early, plus what this step's impulse adds.
                 let free = times(turn, modes);
-                let (free_x, free_y) = axes(free.1);
-                (x, y) = (free_x + x_gain * fx, free_y + y_gain * fy);
+                let acceleration =
+                    if TRACE { of_state.0 * modes.0 + of_state.1 * modes.1 } else { zero };
+                let sums = fold(fold(fold(fx, fy), fold(fz, torque)), fold(acceleration, free.1));
+                let sums = fold(sums, sums);
+                let (fx, fy) = (f32x16::splat(simd, sums[0]), f32x16::splat(simd, sums[1]));
+                (x, y) = (fx * x_gain + sums[6], fy * y_gain + sums[7]);
+                let push = fx.split().0.combine(fy.split().0) * impulse + TINY;
                 modes = (free.0 + turn.0 * push, free.1 + turn.1 * push);
+                moved += travel;
+
+                let now = sums.split().0 + fx.split().0.zip_low(fy.split().0) * gains;
+                (change, peak) =
+                    (change.max((now - f32x8::from_slice(simd, row)).abs()), peak.max(now.abs()));
+                now.store_slice(row);
             }
             if TRACE {
-                let mut flying = modes;
-                for row in &mut trace[stretch.cutting.end..][..stretch.idle] {
-                    row[..4].fill(0.0);
-                    trace_motion(of_state.0 * flying.0 + of_state.1 * flying.1, flying.1, row);
-                    flying = times(turn, (flying.0 + TINY, flying.1));
-                }
+                grid.vibration.trace_flight(simd, modes, &mut idle[..stretch.idle]);
             }
             modes = times(stretch.flight.load(simd), modes);
         }
         self.modes.re.store(modes.0);
         self.modes.im.store(modes.1);
-        let share = |at: usize, floor: f32| {
-            change[at].max(change[at + 1]) / peak[at].max(peak[at + 1]).max(floor)
-        };
-        share(0, 1e-6).max(share(2, 1e-6))
+        let share =
+            |at: usize| change[at].max(change[at + 1]) / peak[at].max(peak[at + 1]).max(1e-6);
+        share(column::FORCE).max(share(column::DISPLACEMENT))
     }
 
     /// How much material each tooth left on the wall in the last revolution, in mm, and how much
@@ -288,7 +281,10 @@ impl Solver {
             let first = grid.delays[tooth] + grid.wall_step + foot as usize - reach;
             let left = |index: usize| {
                 let off = (index as f64 - reach as f64 + foot) * grid.step_rad() - lag;
-                let y = f64::from(self.path[(first + index) % grid.steps][1]);
+                let y = f64::from(
+                    self.trace[(first + index + grid.steps - 1) % grid.steps]
+                        [column::DISPLACEMENT + 1],
+                );
                 tool.radius_mm() * off * off / 2.0 + side * y
             };
             let lowest =

@@ -63,10 +63,10 @@ fn run_in(setup: &Setup, fineness: usize) -> (Solver, bool) {
         let share = turn as f64 / spell as f64;
         conditions.hardness = share * share * (3.0 - 2.0 * share);
         solver.set(&conditions);
-        solver.revolve(Place::inside(0.5), None);
+        solver.revolve(Place::inside(0.5), false);
     }
     let mut turn =
-        || (0..spell).map(|_| solver.revolve(Place::inside(0.5), None)).fold(0.0, f32::max);
+        || (0..spell).map(|_| solver.revolve(Place::inside(0.5), false)).fold(0.0, f32::max);
     let (mut changes, spells) = (vec![turn()], (STEPS_MAX / grid.steps / spell).clamp(4, 60));
     while changes.len() < spells && changes[changes.len() - 1] > STEADY {
         changes.push(turn());
@@ -84,7 +84,8 @@ fn record(solver: &mut Solver, revolutions: usize) -> Vec<Row> {
     let steps = solver.grid().steps;
     let mut trace = vec![Row::default(); revolutions * steps];
     for rows in trace.chunks_mut(steps) {
-        solver.revolve(Place::inside(0.5), Some(rows));
+        solver.revolve(Place::inside(0.5), true);
+        rows.copy_from_slice(solver.trace());
     }
     trace
 }
@@ -132,7 +133,7 @@ impl SteadyCut {
             let height_mm = setup.cut.axial_depth_mm * index as f64 / (HEIGHTS - 1) as f64;
             let lag = height_mm * setup.tool.lag_rad_mm();
             let left = grid.delays.iter().enumerate().map(|(tooth, delay)| {
-                let at = (delay + grid.wall_step) as f64 + lag / grid.step_rad();
+                let at = (delay + grid.wall_step - 1) as f64 + lag / grid.step_rad();
                 let y = |step: usize| f64::from(last[step % grid.steps][column::DISPLACEMENT + 1]);
                 let y = stats::lerp(y(at as usize), y(at as usize + 1), at.fract());
                 (if up { -y } else { y }) - grid.runout_mm(tooth, lag)

@@ -4,11 +4,14 @@
 //! the low half of a vector and the y modes the high half.
 
 use super::modes::MODES_MAX;
-use super::{Mode, Modes};
-use crate::numeric::simd::Lanes;
+use super::{Mode, Modes, Row, column};
+use crate::numeric::simd::{LANES, Lanes};
 use crate::numeric::stats;
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::{f32x16, f64x8, prelude::*};
 use std::f64::consts::TAU;
+
+/// Keeps a mode that is dying away clear of subnormal numbers.
+pub(super) const TINY: f32 = 1e-20;
 
 /// One complex number for each mode.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -40,6 +43,10 @@ pub(super) struct Vibration {
     impulse: Lanes,
     /// The acceleration in m/s² for each unit of the state, and for each unit of impulse.
     pub acceleration: (Rotor, Lanes),
+    /// For each pair of an x and a y mode, and for its real and its imaginary part: what one unit
+    /// gives in the second halves of the next sixteen rows, four rows to a vector.
+    echoes: Vec<[[Lanes; 4]; 2]>,
+    sixteen_steps: Rotor,
 }
 
 fn lanes(modes: &Modes, value: impl Fn(&Mode) -> f64) -> Lanes {
@@ -80,12 +87,58 @@ impl Vibration {
             re: of_pole(&|decay, turning| -2.0 * decay * turning),
             im: of_pole(&|decay, turning| decay * decay - turning * turning),
         };
+        let turned: Vec<Rotor> =
+            (0..=LANES).map(|steps| flight(modes, steps as f64 * step_s)).collect();
+        let echo = |pair: usize, imaginary: bool, rows: usize| {
+            Lanes::from_fn(|lane| {
+                let (mode, is_displacement) = (pair + lane % 2 * MODES_MAX, lane % 4 >= 2);
+                let Rotor { re, im } = &turned[4 * rows + lane / 4 + usize::from(is_displacement)];
+                let (re, im) =
+                    if imaginary { (-im.0[mode], re.0[mode]) } else { (re.0[mode], im.0[mode]) };
+                f64::from(if is_displacement {
+                    im
+                } else {
+                    of_state.re.0[mode] * re + of_state.im.0[mode] * im
+                })
+            })
+        };
+        let echoes = |pair| {
+            [false, true].map(|imaginary| [0, 1, 2, 3].map(|rows| echo(pair, imaginary, rows)))
+        };
         Self {
+            echoes: (0..modes.x.len().max(modes.y.len())).map(echoes).collect(),
+            sixteen_steps: turned[LANES],
             modes: modes.clone(),
             step_s,
             step: flight(modes, step_s),
             impulse: lanes(modes, |mode| step_s * residue(mode)),
             acceleration: (of_state, of_pole(&|decay, turning| turning / step_s - decay * turning)),
+        }
+    }
+
+    /// Writes the accelerations and displacements of steps without force.
+    #[inline(always)]
+    pub fn trace_flight<S: Simd>(&self, simd: S, mut modes: Complex<S>, rows: &mut [Row]) {
+        for rows in rows.chunks_mut(LANES) {
+            // With x and y side by side, each pair of modes is one 64-bit value to spread.
+            let paired = |part: f32x16<S>| {
+                *part.zip_low(part.rotate_elements_left::<MODES_MAX>()).bitcast::<f64x8<S>>()
+            };
+            let (parts, mut sums) =
+                ([paired(modes.0), paired(modes.1)], [f32x16::splat(simd, 0.0); 4]);
+            for (pair, echoes) in (0..MODES_MAX).zip(&self.echoes) {
+                let spread =
+                    |part: usize| f64x8::splat(simd, parts[part][pair]).bitcast::<f32x16<S>>();
+                for (index, sum) in sums.iter_mut().enumerate() {
+                    *sum += spread(0) * echoes[0][index].load(simd)
+                        + spread(1) * echoes[1][index].load(simd);
+                }
+            }
+            let halves = [*sums[0], *sums[1], *sums[2], *sums[3]];
+            for (row, half) in rows.iter_mut().zip(halves.as_flattened().as_chunks::<4>().0) {
+                row[column::ACCELERATION..].copy_from_slice(half);
+            }
+            modes = times(self.sixteen_steps.load(simd), (modes.0 + TINY, modes.1));
         }
     }
 

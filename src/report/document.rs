@@ -149,6 +149,11 @@ impl Document {
         self.add(Part::Text(text.to_string()))
     }
 
+    /// Adds a paragraph for each thing that the reader should know.
+    pub fn notes(&mut self, notes: &[impl Display]) -> &mut Self {
+        notes.iter().fold(self, |document, note| document.text(format!("Note: {note}.")))
+    }
+
     /// Adds a command or a file.
     pub fn code(&mut self, text: impl Display) -> &mut Self {
         self.add(Part::Code(text.to_string()))

@@ -5,6 +5,7 @@
 mod chart;
 mod document;
 pub mod physics;
+pub mod replay;
 pub mod run;
 mod run_charts;
 pub mod seeds;

@@ -245,8 +245,7 @@ pub fn document(run: &Run, context: &Context) -> Document {
     for stop in judged.log.stops.iter().skip(1) {
         document.text(format!("Stopped after pass {}: {}.", stop.after_pass, stop.reason));
     }
-    warnings(run).iter().for_each(|warning| _ = document.text(format!("Warning: {warning}.")));
-    document.text(&context.basis);
+    document.notes(&warnings(run)).text(&context.basis);
     document.details("Offsets and causes").chart(run_charts::offsets(judged));
     run_charts::truth(&mut document, run);
     document.chart(run_charts::roughness(judged, scenario.checks.ra_um));

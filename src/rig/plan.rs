@@ -22,7 +22,7 @@ pub struct CutPlan {
 }
 
 /// The job, as the loop sees it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Plan {
     /// The cuts of one part.
     pub cuts: Vec<CutPlan>,

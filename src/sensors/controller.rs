@@ -1,7 +1,7 @@
 //! What the control reports when it is polled.
 
 use super::channels::{Motion, axis_current_a, spindle_current_a};
-use crate::numeric::noise::Noise;
+use crate::numeric::noise::{DEVIATION, Noise};
 use crate::numeric::simd::widest;
 use crate::process::column::TORQUE;
 
@@ -46,7 +46,7 @@ pub(super) fn poll(
             _ => current(channel - 9),
         };
         let (.., deviation, resolution) = CHANNELS[channel];
-        let value = value + factor * deviation * f64::from(normals[channel]);
+        let value = value + factor * deviation * f64::from(normals[channel]) / DEVIATION;
         ((value / resolution).round() * resolution) as f32
     })
 }

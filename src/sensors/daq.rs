@@ -4,7 +4,7 @@ use super::Settings;
 use super::channels::{Motion, Spec, specs};
 use super::filters::{Filter, Response};
 use super::sampler::PLANES;
-use crate::numeric::noise::{NORMALS, Noise};
+use crate::numeric::noise::{DEVIATION, NORMALS, Noise};
 use crate::numeric::random::Random;
 use crate::numeric::simd::{LANES, Lanes, load, store, widest};
 use crate::numeric::stats::lerp;
@@ -126,17 +126,18 @@ impl Daq {
             let (gain, base) = ((spec.gain / code) as f32, (spec.base / code) as f32);
             let quadrature = (spec.quadrature * spec.quadrature / (code * code)) as f32;
             let noise = (libm::hypot(self.settings.noise * spec.noise, spec.rubbing * flank_mm)
-                / code) as f32;
-            let (ramp, summed) = ((chain.ramp / code) as f32, spec.columns.len() > 1);
+                / code
+                / DEVIATION) as f32;
+            let (start, ramp, summed) =
+                ((chain.zero / code) as f32, (chain.ramp / code) as f32, spec.columns.len() > 1);
             let inputs = first.as_chunks::<BATCH>().0.iter().zip(second.as_chunks::<BATCH>().0);
             for (batch, (out, (first, second))) in
                 out.as_chunks_mut::<BATCH>().0.iter_mut().zip(inputs).enumerate()
             {
                 let sample = self.made + batch * BATCH;
                 let normals = chain.noise.normals(simd, [(sample / BATCH) as u32, 0, 0]);
-                let mut zero =
-                    lanes * ramp + ((chain.zero + chain.ramp * sample as f64) / code) as f32;
-                for (index, normal) in normals.into_iter().enumerate() {
+                let mut zero = (lanes + sample as f32) * ramp + start;
+                for (index, &normal) in normals.iter().enumerate() {
                     let mut value = load(simd, first, index * LANES);
                     if summed {
                         value += load(simd, second, index * LANES);

@@ -49,17 +49,22 @@ impl Filter {
     pub fn apply<S: Simd>(&mut self, simd: S, input: &[f32], output: &mut [f32]) {
         match self {
             Self::Lag(powers, last) => {
-                let (pole, mut carried) = (powers.0, f32x16::splat(simd, *last));
+                let (pole, powers, mut carried) = (powers.0, powers.load(simd), *last);
+                // What a sample this many lanes back still gives. The first lanes have none.
+                let back = |lanes: usize| {
+                    f32x16::from_fn(simd, |lane| if lane < lanes { 0.0 } else { pole[lanes - 1] })
+                };
+                let (one, two, four, eight) = (back(1), back(2), back(4), back(8));
                 for at in (0..input.len()).step_by(LANES) {
                     let mut sum = load(simd, input, at) * (1.0 - pole[0]) + TINY;
-                    sum += sum.shift_elements_right::<1>(0.0) * pole[0];
-                    sum += sum.shift_elements_right::<2>(0.0) * pole[1];
-                    sum += sum.shift_elements_right::<4>(0.0) * pole[3];
-                    sum += sum.shift_elements_right::<8>(0.0) * pole[7];
-                    store(sum + carried * powers.load(simd), output, at);
+                    sum += sum.rotate_elements_right::<1>() * one;
+                    sum += sum.rotate_elements_right::<2>() * two;
+                    sum += sum.rotate_elements_right::<4>() * four;
+                    sum += sum.rotate_elements_right::<8>() * eight;
+                    store(sum + powers * carried, output, at);
                     carried = carried * pole[15] + sum[LANES - 1];
                 }
-                *last = carried[0];
+                *last = carried;
             }
             Self::Resonance([gain, first, second], [last, before]) => {
                 for (input, output) in input.iter().zip(output) {

@@ -2,7 +2,7 @@
 
 use crate::numeric::simd::{LANES, Lanes, load, store, widest};
 use crate::process::{Grid, Revolution, Row};
-use fearless_simd::{f32x8, f32x16, prelude::*};
+use fearless_simd::{f32x16, prelude::*};
 use std::f64::consts::{PI, TAU};
 
 /// The columns of a trace that are sampled: three forces, torque and two accelerations.
@@ -42,10 +42,10 @@ impl Filter {
         Self { taps, bank }
     }
 
-    /// The filtered row at `step` of a revolution. `rows` begin `taps` steps before it.
+    /// The filtered row at a place, as its two halves. `rows` begin `taps` steps before the revolution.
     #[inline(always)]
-    fn at<S: Simd>(&self, simd: S, rows: &[Row], step: f64) -> f32x8<S> {
-        let fine = (step * (2 * STEP_PHASES) as f64) as i64 as usize;
+    fn at<S: Simd>(&self, simd: S, rows: &[Row], place: u64) -> f32x16<S> {
+        let fine = (place * (2 * STEP_PHASES) as u64 >> 32) as usize;
         let (whole, phase) = (fine / (2 * STEP_PHASES), (fine % (2 * STEP_PHASES)).div_ceil(2));
         let weights = &self.bank[phase * self.taps / 2..][..self.taps / 2];
         let window = rows[whole + 1..][..self.taps].as_flattened();
@@ -54,30 +54,50 @@ impl Filter {
             even += a.load(simd) * load(simd, four, 0);
             odd += b.load(simd) * load(simd, four, LANES);
         }
-        let (low, high) = (even + odd).split();
-        low + high
+        even + odd
     }
 
-    /// Writes `count` samples, `stride` steps apart from `first` on, to the planes from `at` on.
+    /// Fills whole vectors of the planes with samples `stride` steps apart, from `first` on.
     #[inline(always)]
     fn sample<S: Simd>(
         &self,
         simd: S,
         rows: &[Row],
         (first, stride): (f64, f64),
-        planes: [&mut [f32]; PLANES],
+        mut planes: [&mut [f32]; PLANES],
     ) {
-        let steps = (rows.len() - self.taps) as f64;
-        let count = planes[0].len();
-        let mut planes = planes.map(|plane| &mut plane[..count]);
-        for index in 0..count {
-            let mut step = first + index as f64 * stride;
-            if step >= steps {
-                step %= steps;
+        // Places are steps with 32 bits of fraction.
+        let (revolution, fixed) = (((rows.len() - self.taps) as u64) << 32, |steps: f64| {
+            (steps * 4_294_967_296.0) as u64
+        });
+        let (mut place, stride) = (fixed(first) % revolution, fixed(stride) % revolution);
+        let mut sampled = [Row::default(); LANES];
+        for at in (0..planes[0].len()).step_by(LANES) {
+            for row in &mut sampled {
+                let (low, high) = self.at(simd, rows, place).split();
+                (low + high).store_slice(row);
+                place += stride;
+                place -= if place >= revolution { revolution } else { 0 };
             }
-            let row = self.at(simd, rows, step);
-            for (column, plane) in planes.iter_mut().enumerate() {
-                plane[index] = row[column];
+            let mut columns = [f32x16::splat(simd, 0.0); 8];
+            for (index, column) in columns.iter_mut().enumerate() {
+                *column = load(simd, sampled.as_flattened(), index * LANES);
+            }
+            for _ in 0..3 {
+                let [a, b, c, d, e, f, g, h] = columns;
+                columns = [
+                    a.unzip_low(b),
+                    c.unzip_low(d),
+                    e.unzip_low(f),
+                    g.unzip_low(h),
+                    a.unzip_high(b),
+                    c.unzip_high(d),
+                    e.unzip_high(f),
+                    g.unzip_high(h),
+                ];
+            }
+            for (plane, column) in planes.iter_mut().zip(columns) {
+                store(column, plane, at);
             }
         }
     }
@@ -105,12 +125,19 @@ pub(super) struct Sampler {
     pub ready: usize,
 }
 
+/// The mean forces and torque of a revolution.
 fn mean(trace: &[Row]) -> [f32; 4] {
-    let add = |sum: [f32; 4], row: &Row| std::array::from_fn(|column| sum[column] + row[column]);
-    let quarter = |rows: &[Row]| rows.iter().fold([0.0; 4], add);
-    let quarters = trace.chunks(trace.len().div_ceil(4)).map(quarter);
-    let sum = quarters.fold([0.0; 4], |a, b| std::array::from_fn(|i| a[i] + b[i]));
-    sum.map(|sum: f32| sum / trace.len() as f32)
+    let (pairs, odd) = trace.as_flattened().as_chunks::<LANES>();
+    let sums = widest!(simd => {
+        let mut sums = f32x16::splat(simd, 0.0);
+        for pair in pairs {
+            sums += load(simd, pair, 0);
+        }
+        *sums
+    });
+    std::array::from_fn(|column| {
+        (sums[column] + sums[column + 8] + odd.get(column).unwrap_or(&0.0)) / trace.len() as f32
+    })
 }
 
 impl Sampler {
@@ -137,7 +164,7 @@ impl Sampler {
 
     /// The length of one phase of a table.
     fn table_length(&self) -> usize {
-        (self.steps as f64 / self.steps_per_sample) as usize + 3
+        ((self.steps as f64 / self.steps_per_sample) as usize + 3).next_multiple_of(LANES)
     }
 
     /// Leaves the rows as if this revolution had repeated for ever.
@@ -201,7 +228,10 @@ impl Sampler {
                 let (taps, stride) = (self.filter.taps, self.steps_per_sample);
                 self.rows.copy_within(self.steps.., 0);
                 self.rows[taps..].copy_from_slice(trace);
-                let planes = self.planes.each_mut().map(|plane| &mut plane[self.ready..][..count]);
+                let planes = self
+                    .planes
+                    .each_mut()
+                    .map(|plane| &mut plane[self.ready..][..count.next_multiple_of(LANES)]);
                 widest!(simd => self.filter.sample(simd, &self.rows, (phase * stride, stride), planes));
                 mean(trace)
             }

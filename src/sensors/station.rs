@@ -12,7 +12,7 @@ use crate::signal::{Block, Channel, Layout};
 use std::collections::VecDeque;
 
 /// A DAQ block has at least this many samples, but for the last of a pass.
-const BLOCK: usize = 512;
+const BLOCK: usize = 768;
 
 /// The DAQ and the polled control.
 pub struct Station {

@@ -1,11 +1,13 @@
 //! The loop called once or many times: seeds, comparison, tuning, falsification and regression.
 
 mod capture;
+mod replay;
 mod run;
 mod runner;
 mod seeds;
 
 pub use capture::{Capture, Level, Recorder};
+pub use replay::Replay;
 pub use run::{Judged, Run};
 pub use runner::Runner;
 pub use seeds::{Outcome, Seeds};

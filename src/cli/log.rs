@@ -1,0 +1,59 @@
+//! The arguments that say how a log is replayed.
+
+use crate::formats::LogColumns;
+use crate::rig::Guard;
+use crate::scenario::{Scenario, Source, get};
+use crate::study::Replay;
+use crate::{Error, Result};
+
+#[derive(clap::Args)]
+pub(super) struct LogOptions {
+    /// Walls must lie within plus or minus this
+    #[arg(long, value_name = "T", help_heading = "Log options")]
+    pub tolerance_um: Option<f64>,
+    /// Hold each reading back by this many further passes, as a gauge off the machine does
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u16).range(..=1000), help_heading = "Log options")]
+    pub delay: u16,
+    #[command(flatten)]
+    pub columns: LogColumns,
+}
+
+impl LogOptions {
+    /// A scenario that holds only what a replay uses. Offsets have no limit unless one is set.
+    pub fn source(&self, settings: &[String]) -> Result<Source> {
+        let known = |setting: &&String| {
+            ["policy", "guard", "checks", "seed"]
+                .iter()
+                .any(|key| setting.trim_start().starts_with(key))
+        };
+        if let Some(other) = settings.iter().find(|setting| !known(setting)) {
+            return Err(Error::Input(format!(
+                "--set {other}: only `policy`, `guard` and `checks` apply to a log"
+            )));
+        }
+        let tolerance_um = self
+            .tolerance_um
+            .ok_or(Error::Input("a log needs --tolerance-um, such as --tolerance-um 20".into()))?;
+        let tolerance = [format!("tolerance_um={tolerance_um}")];
+        Source::parse("the log", "{guard: {resolution_um: 0}, checks: {startup_passes: 0}}")?
+            .set(&[&tolerance, settings].concat())
+    }
+
+    pub fn replay(&self, source: &Source) -> Replay {
+        let Scenario { policy, guard, checks, tolerance_um, .. } = source.nominal().clone();
+        let limit = |key: &str, value: f64| {
+            if get(source.tree(), key).is_some() { value } else { f64::MAX }
+        };
+        let (step_limit_um, total_limit_um) = (
+            limit("guard.step_limit_um", guard.step_limit_um),
+            limit("guard.total_limit_um", guard.total_limit_um),
+        );
+        let guard = Guard {
+            step_limit_um,
+            total_limit_um,
+            resolution_um: guard.resolution_um,
+            ..Guard::OPEN
+        };
+        Replay { policy, guard, checks, tolerance_um, delay: self.delay.into() }
+    }
+}

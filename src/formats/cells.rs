@@ -1,0 +1,145 @@
+//! What the text of one cell means: a number, a time, a unit or a heading.
+
+const MISSING: [&str; 11] =
+    ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "unavailable"];
+const UNITS: [&str; 44] = [
+    "s", "sec", "ms", "us", "min", "h", "hz", "khz", "n", "kn", "nm", "m", "mm", "um", "micron",
+    "in", "inch", "v", "mv", "a", "ma", "g", "ms2", "pa", "kpa", "mpa", "bar", "w", "kw", "rpm",
+    "1min", "mmmin", "mmin", "mms", "mmrev", "c", "degc", "deg", "rad", "db", "mn", "mmn", "umn",
+    "percent",
+];
+
+/// A heading with case, spaces and punctuation taken out, so that `Error (µm)` meets `error_um`.
+pub fn plain_name(heading: &str) -> String {
+    // A micro sign from a legacy code page arrives as the replacement character.
+    let letters =
+        heading.chars().map(|letter| if "µμ\u{fffd}".contains(letter) { 'u' } else { letter });
+    letters.flat_map(char::to_lowercase).filter(|letter| letter.is_alphanumeric()).collect()
+}
+
+/// A heading without the unit that it ends with in brackets, and that unit.
+pub fn split_unit(heading: &str) -> (&str, &str) {
+    let bracketed =
+        |(open, close): (char, char)| heading.trim_end().strip_suffix(close)?.rsplit_once(open);
+    let split = [('[', ']'), ('(', ')')]
+        .into_iter()
+        .find_map(bracketed)
+        .filter(|(name, unit)| !name.is_empty() && is_unit(unit));
+    split.map_or((heading, ""), |(name, unit)| (name.trim_end(), unit.trim()))
+}
+
+pub(super) fn is_unit(text: &str) -> bool {
+    let plain = plain_name(&text.replace('²', "2"));
+    UNITS.contains(&plain.as_str()) || plain.is_empty() || (text.contains('/') && text.len() <= 10)
+}
+
+/// Micrometres in one of a unit of length.
+pub(super) fn length_um(unit: &str) -> Option<f64> {
+    match plain_name(unit).as_str() {
+        "um" | "micron" | "microns" => Some(1.0),
+        "mm" | "millimeter" | "millimetre" => Some(1e3),
+        "in" | "inch" | "inches" => Some(25_400.0),
+        _ => None,
+    }
+}
+
+pub(super) fn is_missing(text: &str) -> bool {
+    text.len() <= 11 && MISSING.iter().any(|missing| missing.eq_ignore_ascii_case(text.trim()))
+}
+
+/// Whether the text is digits in groups of three, parted by `mark`.
+fn is_grouped(whole: &str, mark: char) -> bool {
+    let mut groups = whole.trim_start_matches(['-', '+']).split(mark);
+    let first = groups
+        .next()
+        .is_some_and(|first| (1..=3).contains(&first.len()) && !first.starts_with('0'));
+    first && whole.contains(mark) && groups.all(|group| group.len() == 3)
+}
+
+/// The decimal mark that a number shows for certain. `1,234` and `1.234` show none.
+pub(super) fn certain_mark(text: &str) -> Option<char> {
+    let mark = text.chars().rfind(|letter| ",.".contains(*letter))?;
+    (!is_grouped(text, mark) && number(text, mark).is_some()).then_some(mark)
+}
+
+/// The number in a cell, given the file's decimal mark.
+pub(super) fn number(text: &str, mark: char) -> Option<f64> {
+    let text = text.trim();
+    if !text.bytes().any(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    if let Some(value) = text.parse().ok().filter(|_| mark == '.') {
+        return Some(value);
+    }
+    let other = if mark == '.' { ',' } else { '.' };
+    let text = text.replace('−', "-").replace(['\u{a0}', '\u{202f}', '\''], " ");
+    let (whole, fraction) = text.split_once(mark).unwrap_or((&text, ""));
+    let whole = match [other, ' '].into_iter().find(|&gap| is_grouped(whole, gap)) {
+        // Among decimal commas, 1.234 could be either.
+        Some('.') if fraction.is_empty() && whole.matches('.').count() == 1 => return None,
+        Some(gap) => whole.replace(gap, ""),
+        None => whole.into(),
+    };
+    if text.contains(mark) { format!("{whole}.{fraction}") } else { whole }.parse().ok()
+}
+
+/// The seconds in a date and time, or in a time of day after any spelling of the date.
+pub(super) fn time_s(text: &str) -> Option<f64> {
+    // Counting from a recent day keeps microseconds within a double's digits.
+    const EPOCH: jiff::civil::DateTime = jiff::civil::date(2020, 1, 1).at(0, 0, 0, 0);
+    let text = text.trim().trim_end_matches('Z');
+    if !text.contains(':') {
+        return None;
+    }
+    if let Ok(moment) = text.parse::<jiff::civil::DateTime>() {
+        let offset_s = text
+            .parse::<jiff::Timestamp>()
+            .map(|utc| jiff::tz::Offset::UTC.to_datetime(utc).duration_since(moment).as_secs_f64());
+        return Some(moment.duration_since(EPOCH).as_secs_f64() + offset_s.unwrap_or(0.0));
+    }
+    let parts: Vec<&str> =
+        text.split_whitespace().find(|word| word.contains(':'))?.split(':').collect();
+    let clock_s = parts.iter().try_fold(0.0, |sum, part| {
+        Some(60.0 * sum + part.replace(',', ".").parse::<f64>().ok()?)
+    })?;
+    let half_day = ["AM", "PM"].iter().position(|half| text.to_uppercase().ends_with(half));
+    Some(half_day.map_or(clock_s, |half| clock_s % 43_200.0 + 43_200.0 * half as f64))
+}
+
+/// Reads a plain decimal number at the start of `bytes`, and gives its length. It is many times
+/// quicker than the general parser, which takes whatever this leaves.
+#[inline(always)]
+pub(super) fn quick_number(bytes: &[u8], mark: u8) -> Option<(f64, usize)> {
+    const POWERS: [f64; 23] = [
+        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
+        1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
+    ];
+    let negative = bytes.first() == Some(&b'-');
+    let (mut at, mut value) = (usize::from(negative), 0_u64);
+    let digits = |at: &mut usize, value: &mut u64| {
+        let first = *at;
+        while let Some(digit @ ..10) = bytes.get(*at).map(|byte| byte.wrapping_sub(b'0')) {
+            (*value, *at) = (value.wrapping_mul(10).wrapping_add(digit.into()), *at + 1);
+        }
+        *at - first
+    };
+    let (whole, mut places) = (digits(&mut at, &mut value), 0);
+    if bytes.get(at) == Some(&mark) {
+        at += 1;
+        places = digits(&mut at, &mut value);
+    }
+    let mut power = -(places as i64);
+    if let [b'e' | b'E', sign, ..] = bytes[at..] {
+        let mut exponent = 0;
+        at += 1 + usize::from(matches!(sign, b'-' | b'+'));
+        (1..=3).contains(&digits(&mut at, &mut exponent)).then_some(())?;
+        power += if sign == b'-' { -(exponent as i64) } else { exponent as i64 };
+    }
+    let scale = POWERS.get(power.unsigned_abs() as usize).filter(|_| {
+        whole + places > 0
+            && (whole + places <= 18
+                || value != 0 && bytes[usize::from(negative)] == b'0' && whole + places <= 19)
+    })?;
+    let size = if power < 0 { value as i64 as f64 / scale } else { value as i64 as f64 * scale };
+    Some((f64::from_bits(size.to_bits() | u64::from(negative) << 63), at))
+}

@@ -1,0 +1,91 @@
+//! Tells a file's format from its first bytes.
+
+use crate::{Error, Result};
+use std::fmt;
+use std::io::Read;
+use std::path::Path;
+
+/// The formats that are read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Format {
+    /// CSV, TSV and the like.
+    Delimited,
+    /// A CSV export of Kistler DynoWare.
+    DynoWare,
+    /// NI TDMS.
+    Tdms,
+    /// A LabVIEW measurement file.
+    Lvm,
+    /// WAV.
+    Wav,
+    /// Universal file format, data set 58 or 58b.
+    Uff,
+    /// Parquet.
+    Parquet,
+    /// A spreadsheet.
+    Workbook,
+    /// QIF results of a CMM.
+    Qif,
+    /// An MTConnect document.
+    MtConnect,
+    /// A log of an MTConnect adapter.
+    MtConnectLog,
+    /// Text that a FANUC program printed.
+    Dprnt,
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Delimited => "delimited text",
+            Self::DynoWare => "a DynoWare export",
+            Self::Tdms => "TDMS",
+            Self::Lvm => "LVM",
+            Self::Wav => "WAV",
+            Self::Uff => "UFF",
+            Self::Parquet => "Parquet",
+            Self::Workbook => "a spreadsheet",
+            Self::Qif => "QIF",
+            Self::MtConnect => "an MTConnect document",
+            Self::MtConnectLog => "an MTConnect log",
+            Self::Dprnt => "DPRNT output",
+        })
+    }
+}
+
+/// The format of a file, whatever its name.
+pub fn detect(path: &Path) -> Result<Format> {
+    let mut head = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(8192).read_to_end(&mut head))
+        .map_err(|error| Error::file(path, error))?;
+    let text = encoding_rs::UTF_8.decode(&head).0;
+    let text = text.trim_start();
+    Ok(match head.get(..4).unwrap_or_default() {
+        b"TDSm" => Format::Tdms,
+        b"TDSh" => return Err(Error::file(path, "this is only the index; name the .tdms file")),
+        b"RIFF" | b"RF64" => Format::Wav,
+        b"PAR1" => Format::Parquet,
+        b"PK\x03\x04" | b"\xd0\xcf\x11\xe0" => Format::Workbook,
+        _ if text.starts_with("LabVIEW Measurement") => Format::Lvm,
+        _ if text.starts_with('<') && text.contains("MTConnect") => Format::MtConnect,
+        _ if text.starts_with('<') && text.contains("QIF") => Format::Qif,
+        _ if super::uff::begins(text) => Format::Uff,
+        _ if text
+            .lines()
+            .take(3)
+            .any(|line| line.trim_start_matches('"').starts_with("DynoWare")) =>
+        {
+            Format::DynoWare
+        }
+        _ if super::mtconnect::is_log(text) => Format::MtConnectLog,
+        _ if super::dprnt::begins(text) => Format::Dprnt,
+        _ if text.contains('\0') => {
+            return Err(Error::file(
+                path,
+                "it is in no format that millrig reads; see docs/files.md",
+            ));
+        }
+        _ => Format::Delimited,
+    })
+}

@@ -1,0 +1,166 @@
+//! Reads Parquet, as a table or as a recording.
+
+use super::cells::split_unit;
+use super::clock::{Clock, time_scale};
+use super::{Sink, Table, Track};
+use crate::{Error, Result};
+use parquet::basic::{LogicalType, TimeUnit, Type};
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::data_type::DataType;
+use parquet::errors::ParquetError;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::record::Field;
+use std::fs::File;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+
+const BATCH: usize = 1 << 15;
+const CELLS_MAX: usize = 20_000_000;
+
+/// The library panics on some damaged files.
+fn guarded<T>(read: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, String> {
+    let result = catch_unwind(AssertUnwindSafe(read))
+        .map_err(|_| "this Parquet file is damaged".to_string())?;
+    result.map_err(|error| format!("it cannot be read, and may be cut off: {error}"))
+}
+
+fn open(path: &Path) -> Result<SerializedFileReader<File>, String> {
+    guarded(|| SerializedFileReader::new(File::open(path)?))
+}
+
+pub(super) fn table(path: &Path) -> Result<Table, String> {
+    let file = open(path)?;
+    let names: Vec<String> = file
+        .metadata()
+        .file_metadata()
+        .schema()
+        .get_fields()
+        .iter()
+        .map(|field| field.name().into())
+        .collect();
+    if (file.metadata().file_metadata().num_rows() as usize).saturating_mul(names.len()) > CELLS_MAX
+    {
+        return Err(format!("it has over {CELLS_MAX} cells"));
+    }
+    let mut table = Table::new(path, names, Vec::new());
+    let text = |(_, field): (&String, &Field)| match field {
+        Field::Null => String::new(),
+        Field::Str(text) => text.trim().into(),
+        Field::Double(value) => value.to_string(),
+        Field::Float(value) => value.to_string(),
+        other => other.to_string(),
+    };
+    guarded(|| {
+        for (line, row) in (1..).zip(file.get_row_iter(None)?) {
+            table.push(line, &row?.get_column_iter().map(text).collect::<Vec<_>>());
+        }
+        Ok(table)
+    })
+}
+
+/// The next batch of a column, with `missing` for each null.
+fn batch<T: DataType, V: Copy>(
+    reader: &mut ColumnReaderImpl<T>,
+    missing: V,
+    value: impl Fn(&T::T) -> V,
+) -> Result<Vec<V>, ParquetError> {
+    let (mut values, mut levels) = (Vec::with_capacity(BATCH), Vec::with_capacity(BATCH));
+    let (rows, ..) = reader.read_records(BATCH, Some(&mut levels), None, &mut values)?;
+    let mut present = values.iter().map(value);
+    Ok(if values.len() == rows {
+        present.collect()
+    } else {
+        levels
+            .iter()
+            .map(|&level| (level > 0).then(|| present.next()).flatten().unwrap_or(missing))
+            .collect()
+    })
+}
+
+/// Whole numbers count from the first that is read into `origin`, which keeps a time stamp's digits.
+fn numbers<V: Copy>(
+    reader: &mut ColumnReader,
+    origin: Option<&std::cell::OnceCell<i64>>,
+    into: impl Fn(f64) -> V,
+) -> Result<Vec<V>, String> {
+    let missing = into(f64::NAN);
+    guarded(|| match reader {
+        ColumnReader::DoubleColumnReader(reader) => batch(reader, missing, |&value| into(value)),
+        ColumnReader::FloatColumnReader(reader) => {
+            batch(reader, missing, |&value| into(value.into()))
+        }
+        ColumnReader::Int32ColumnReader(reader) => {
+            batch(reader, missing, |&value| into(value.into()))
+        }
+        ColumnReader::Int64ColumnReader(reader) => batch(reader, missing, |&value| {
+            into(value.wrapping_sub(origin.map_or(0, |origin| *origin.get_or_init(|| value))) as f64)
+        }),
+        _ => Ok(Vec::new()),
+    })
+}
+
+pub(super) fn stream(path: &Path, sink: &mut dyn Sink) -> Result<()> {
+    let fault = |problem: String| Error::file(path, problem);
+    let file = open(path).map_err(fault)?;
+    let (mut time, mut columns) = (None, Vec::new());
+    for (index, column) in
+        file.metadata().file_metadata().schema_descr().columns().iter().enumerate()
+    {
+        let stamp_s = match column.logical_type_ref() {
+            Some(LogicalType::Timestamp(stamp)) => Some(match stamp.unit {
+                TimeUnit::MILLIS => 1e-3,
+                TimeUnit::MICROS => 1e-6,
+                TimeUnit::NANOS => 1e-9,
+            }),
+            _ => None,
+        };
+        let numeric = matches!(
+            column.physical_type(),
+            Type::DOUBLE | Type::FLOAT | Type::INT32 | Type::INT64
+        ) && column.max_rep_level() == 0;
+        match stamp_s.or(time_scale(column.name(), "")).filter(|_| time.is_none()) {
+            _ if column.name().starts_with("__index") && stamp_s.is_none() => {}
+            _ if !numeric || column.type_scale() > 0 => sink
+                .note(format!("`{}` does not hold plain numbers, and was left out", column.name())),
+            Some(scale) => time = Some((index, scale)),
+            None => columns.push((index, column.name().to_string())),
+        }
+    }
+    let (mut clock, origin) = (None, std::cell::OnceCell::new());
+    for group in 0..file.num_row_groups() {
+        let reader = |column: usize| {
+            guarded(|| file.get_row_group(group)?.get_column_reader(column)).map_err(fault)
+        };
+        let mut readers =
+            columns.iter().map(|(column, _)| reader(*column)).collect::<Result<Vec<_>>>()?;
+        let mut stamps =
+            time.map(|(column, scale)| reader(column).map(|reader| (reader, scale))).transpose()?;
+        let mut more = true;
+        while std::mem::take(&mut more) {
+            let times = stamps
+                .as_mut()
+                .map(|(reader, scale)| numbers(reader, Some(&origin), |time| time * *scale))
+                .transpose()
+                .map_err(fault)?;
+            let times = times.unwrap_or_default();
+            if clock.is_none() {
+                let Clock { timing, start_s, .. } = *clock.insert(Clock::new(&times, None));
+                let track = |(_, name): &(usize, String)| Track {
+                    name: name.clone(),
+                    unit: split_unit(name).1.into(),
+                    timing,
+                    start_s,
+                };
+                sink.start(columns.iter().map(track).collect())?;
+            }
+            let Some(clock) = &mut clock else { break };
+            clock.check(&times);
+            for (track, reader) in readers.iter_mut().enumerate() {
+                let samples = numbers(reader, None, |value| value as f32).map_err(fault)?;
+                more |= samples.len() == BATCH;
+                clock.feed(sink, track, &samples)?;
+            }
+        }
+    }
+    clock.map(drop).ok_or_else(|| fault("it has no rows".into()))
+}

@@ -1,0 +1,54 @@
+//! What a policy would have done on a logged history.
+
+use super::Judged;
+use crate::formats::Series;
+use crate::machine::Logged;
+use crate::rig::{Checks, CutPlan, Guard, Plan, drive};
+use crate::{Result, policy};
+
+/// How a log is replayed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Replay {
+    /// The policy.
+    pub policy: policy::Settings,
+    /// The limits on its offsets.
+    pub guard: Guard,
+    /// What each series must show.
+    pub checks: Checks,
+    /// Walls must lie within plus or minus this.
+    pub tolerance_um: f64,
+    /// Each reading is held back by this many further passes.
+    pub delay: usize,
+}
+
+impl Replay {
+    /// Replays one series, never looking ahead. Passes keep the numbers that the log gave them.
+    pub fn run(&self, series: &Series) -> Result<Judged> {
+        let plan = Plan {
+            cuts: vec![CutPlan {
+                name: series.name.clone(),
+                offset_number: 1,
+                tolerance_um: self.tolerance_um,
+                roughing: false,
+            }],
+            points: series.passes.iter().map(|pass| pass.errors_um.len()).max().unwrap_or(1),
+            guard: self.guard,
+            ..Plan::default()
+        };
+        // A log has no samples for the network, so `window` works from the readings.
+        let source =
+            if self.policy.name == "window" { policy::Source::Probe } else { self.policy.source };
+        let policy = policy::Settings { source, ..self.policy.clone() };
+        let mut log = drive(
+            &mut Logged::new(&series.passes, self.delay),
+            &plan,
+            &|tolerance_um| policy.build(tolerance_um),
+            &mut (),
+        )?;
+        log.passes
+            .iter_mut()
+            .zip(&series.passes)
+            .for_each(|(record, logged)| record.pass = logged.pass);
+        Ok(Judged::new(log, plan, &self.checks))
+    }
+}
