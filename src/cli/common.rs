@@ -53,19 +53,28 @@ impl Common {
         if !self.json {
             return print(text());
         }
-        let json = serde_json::to_string_pretty(json);
-        print(json.map_err(|error| Error::Input(error.to_string()))?)
+        printed(|out| serde_json::to_writer_pretty(&mut *out, json).map_err(io::Error::from))
     }
 }
 
 /// Prints to stdout. A reader that has left is no error.
 pub(super) fn print(text: impl Display) -> Result<()> {
-    match writeln!(io::stdout().lock(), "{}", text.to_string().trim_end()) {
+    printed(|out| out.write_all(text.to_string().trim_end().as_bytes()))
+}
+
+fn printed(write: impl FnOnce(&mut io::BufWriter<io::StdoutLock>) -> io::Result<()>) -> Result<()> {
+    let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match write(&mut out).and_then(|()| writeln!(out)).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::Input(format!("cannot print the result: {error}")))
         }
         _ => Ok(()),
     }
+}
+
+/// Parses an option that must be a number above zero.
+pub(super) fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|value: &f64| *value > 0.0 && value.is_finite()).ok_or("give a number above 0")
 }
 
 /// Prints to stderr, if anyone listens.

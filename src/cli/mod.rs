@@ -1,6 +1,9 @@
 //! Arguments, progress and exit codes.
 
 mod common;
+mod features;
+mod inspect;
+mod calibrate;
 mod cut;
 mod lobes;
 mod log;
@@ -46,6 +49,9 @@ commands! {
     Simulate simulate,
     Cut cut,
     Lobes lobes,
+    Calibrate calibrate,
+    Inspect inspect,
+    Features features,
     Replay replay,
 }
 

@@ -17,9 +17,9 @@ pub(super) struct Out {
 }
 
 /// A command's result in every form.
-pub(super) struct Results {
+pub(super) struct Results<J = Value> {
     pub document: Document,
-    pub json: Value,
+    pub json: J,
     /// Its main table, with a name for the file.
     pub table: Option<(&'static str, Tidy)>,
 }
@@ -46,10 +46,9 @@ impl Out {
     pub fn deliver(
         &self,
         common: &Common,
-        Results { document, json, table }: Results,
-    ) -> Result<()> {
+        Results { document, json, table }: Results<impl serde::Serialize>) -> Result<()> {
         let write = |path: &Path, text: String| Output::create(path, common.force)?.finish(text);
-        let pretty = || format!("{json:#}\n");
+        let pretty = || serde_json::to_string_pretty(&json).unwrap_or_default() + "\n";
         match self.out.as_deref() {
             None => {}
             Some(folder) if is_folder(folder) => {

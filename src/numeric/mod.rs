@@ -4,7 +4,9 @@
 //! vectors have a fixed number of lanes, and nothing fuses a multiply with an add.
 
 pub mod confidence;
+pub mod fit;
 pub mod krylov;
+pub mod matrix;
 pub mod noise;
 pub mod random;
 pub mod simd;

@@ -90,14 +90,14 @@ pub struct Grid {
 }
 
 impl Setup {
-    fn steps(&self, fineness: usize) -> usize {
+    pub(super) fn steps(&self) -> usize {
         let (entry, exit) = self.cut.window_rad(&self.tool);
         let fastest = self.modes.x.iter().chain(&self.modes.y).map(|mode| mode.frequency_hz);
         let periods = fastest.fold(0.0, f64::max) * 60.0 / self.cut.spindle_rpm;
         let steps = (STEPS_PER_MODE_PERIOD * periods).max(STEPS_PER_ARC * TAU / (exit - entry));
         // Every tooth must fall on a step: unequal pitches do if they are whole degrees.
         let unit = if self.tool.pitch_deg.is_empty() { self.tool.flutes } else { 360 };
-        (steps.max(STEPS_MIN) / unit as f64).ceil() as usize * unit * fineness
+        (steps.max(STEPS_MIN) / unit as f64).ceil() as usize * unit
     }
 
     fn vectors(&self) -> usize {
@@ -112,7 +112,7 @@ impl Setup {
 
     /// Refuses a cut that would take the solver too long for each revolution.
     pub fn check_size(&self) -> Checked {
-        let (steps, (entry, exit)) = (self.steps(1), self.cut.window_rad(&self.tool));
+        let (steps, (entry, exit)) = (self.steps(), self.cut.window_rad(&self.tool));
         let share = ((exit - entry) / TAU + 0.03) * self.tool.flutes as f64;
         let contacts = (steps * self.vectors()) as f64 * share;
         let problem = format_args!(
@@ -166,10 +166,15 @@ fn stretches(busy: &[bool], vibration: &Vibration) -> Vec<Stretch> {
 }
 
 impl Grid {
-    /// The grid for cuts up to `widest_mm` wide. A `fineness` of 2 halves step and slices.
-    pub fn new(setup: &Setup, widest_mm: f64, fineness: usize) -> Self {
+    /// The grid for cuts up to `widest_mm` wide.
+    pub fn new(setup: &Setup, widest_mm: f64) -> Self {
+        Self::refined(setup, widest_mm, (1, 1))
+    }
+
+    /// The same with the step and the slices divided by these.
+    pub(super) fn refined(setup: &Setup, widest_mm: f64, finer: (usize, usize)) -> Self {
         let Setup { tool, cut, modes, .. } = setup;
-        let (steps, vectors) = (setup.steps(fineness), setup.vectors() * fineness);
+        let (steps, vectors) = (setup.steps() * finer.0, setup.vectors() * finer.1);
         let step_rad = TAU / steps as f64;
         let slice_mm = cut.axial_depth_mm / (vectors * LANES) as f64;
         // A whole number of steps, so that the cells of a slice tile the arc exactly.
@@ -245,6 +250,11 @@ impl Grid {
     /// The angle of one step.
     pub fn step_rad(&self) -> f64 {
         TAU / self.steps as f64
+    }
+
+    /// The angle of the first tooth's tip at the first step.
+    pub fn start_rad(&self) -> f64 {
+        f64::from(self.setup.cut.direction == Direction::Down) * PI - self.wall_step as f64 * self.step_rad()
     }
 
     /// Steps in one second.

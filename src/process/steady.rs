@@ -1,7 +1,7 @@
 //! One steady, noise-free cut with a sharp tool.
 
 use super::vibration::pole;
-use super::{Conditions, Direction, Grid, Place, Row, Setup, Solver, Tool, column};
+use super::{Conditions, Direction, Grid, Material, Place, Row, Setup, Solver, Tool, column};
 use crate::numeric::{spectrum, stats};
 use serde::Serialize;
 use std::f64::consts::TAU;
@@ -11,6 +11,8 @@ use std::sync::Arc;
 const STEADY: f32 = 2e-5;
 /// Bounds the time spent on a cut that neither settles nor grows.
 const STEPS_MAX: usize = 30_000_000;
+/// A straight flute's force peaks as it leaves the work, and catching that takes this many steps.
+const PEAK_STEPS: usize = 3000;
 const HEIGHTS: usize = 21;
 
 /// The figures of one steady cut.
@@ -52,8 +54,8 @@ pub struct FlutePoint {
 }
 
 /// Runs a cut until it is steady or plainly will not be, and says which.
-fn run_in(setup: &Setup, fineness: usize) -> (Solver, bool) {
-    let grid = Arc::new(Grid::new(setup, setup.cut.radial_depth_mm, fineness));
+fn run_in(setup: &Setup, finer: (usize, usize)) -> (Solver, bool) {
+    let grid = Arc::new(Grid::refined(setup, setup.cut.radial_depth_mm, finer));
     let (mut solver, mut conditions) = (Solver::new(grid.clone()), Conditions::nominal(setup));
     let slowest = setup.modes.x.iter().chain(&setup.modes.y).map(|mode| 1.0 / pole(mode).0);
     let memory = slowest.fold(0.0, f64::max) * setup.cut.spindle_rpm / 60.0;
@@ -90,11 +92,12 @@ fn record(solver: &mut Solver, revolutions: usize) -> Vec<Row> {
     trace
 }
 
-/// The frequency of chatter, if there is any. Runout is left out: it would hide period doubling.
+/// The frequency of chatter, if there is any. Runout is left out, since it would hide period
+/// doubling, and so are the edge forces, which do not depend on a small disturbance.
 fn chatter_hz(setup: &Setup, fineness: usize) -> Option<f64> {
-    let true_running =
-        Setup { tool: Tool { runout_um: 0.0, ..setup.tool.clone() }, ..setup.clone() };
-    let (mut solver, settled) = run_in(&true_running, fineness);
+    let material = Material { kte_n_mm: 0.0, kre_n_mm: 0.0, kae_n_mm: 0.0, min_chip_um: 0.0, ..setup.material };
+    let ideal = Setup { tool: Tool { runout_um: 0.0, ..setup.tool.clone() }, material, ..setup.clone() };
+    let (mut solver, settled) = run_in(&ideal, (fineness, fineness));
     let (steps, rate_hz) = (solver.grid().steps, solver.grid().rate_hz());
     let period = steps / setup.tool.repeats();
     let trace = record(&mut solver, (131_072 / steps).clamp(2, 128));
@@ -121,7 +124,7 @@ impl SteadyCut {
     /// Solves the cut. A `fineness` of 2 halves the step and the slices.
     pub fn solve(setup: &Setup, fineness: usize) -> Self {
         let chatter_hz = chatter_hz(setup, fineness);
-        let (mut solver, settled) = run_in(setup, fineness);
+        let (mut solver, settled) = run_in(setup, (fineness * PEAK_STEPS.div_ceil(setup.steps()), fineness));
         let grid = solver.grid().clone();
         let trace =
             record(&mut solver, if settled { 1 } else { (524_288 / grid.steps).clamp(2, 200) });
@@ -153,7 +156,7 @@ impl SteadyCut {
             surface_location_error_um: along_flute[0].error_um,
             along_flute,
             kinematic_ra_um: super::surface::kinematic_ra_um(&grid, &reach_mm),
-            start_rad: f64::from(!up) * TAU / 2.0 - grid.wall_step as f64 * grid.step_rad(),
+            start_rad: grid.start_rad(),
             trace: last.to_vec(),
         }
     }

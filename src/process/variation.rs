@@ -58,6 +58,12 @@ pub struct Blank {
 }
 
 impl Variation {
+    /// Every blank and every tool as drawn.
+    pub fn none() -> Self {
+        let (hardness_lot, hardness_part, hardness_along, stock_lot, stock_along) = Default::default();
+        Self { setting_scatter_um: 0.0, hardness_lot, hardness_part, hardness_along, stock_lot, stock_along, repeatability_um: 0.0, ..Self::default() }
+    }
+
     /// Refuses scatter that no shop has.
     pub fn check(&self) -> Checked {
         Invalid::outside("setting_um", self.setting_um, -5000.0..=5000.0)?;

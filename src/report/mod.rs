@@ -2,7 +2,9 @@
 //!
 //! Each job builds one [`Document`], from which the terminal's summary and the page are both made.
 
+pub mod calibration;
 mod chart;
+pub mod survey;
 mod document;
 pub mod physics;
 pub mod replay;

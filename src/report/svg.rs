@@ -59,10 +59,12 @@ fn tick(value: f64, span: f64) -> String {
 impl Chart {
     fn colours(&self) -> Vec<RGBColor> {
         let mut next = COLOURS.into_iter().cycle();
+        let mut last = None;
+        // A series with no name of its own belongs to the one before.
         let colour = |series: &Series| match series.style {
             Style::Reference => GREY,
             Style::Marks => ALARM,
-            _ => next.next().unwrap_or(INK),
+            _ => *last.insert(last.filter(|_| series.name.is_empty()).or_else(|| next.next()).unwrap_or(INK)),
         };
         self.series.iter().map(colour).collect()
     }

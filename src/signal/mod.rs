@@ -1,12 +1,16 @@
 //! Channels, their conditioning and synchronisation, and the features taken from them.
 
 mod channel;
+mod cuts;
 mod health;
 mod moments;
+mod orders;
 mod spline;
 mod sync;
 
 pub use channel::{Block, Channel, Layout};
+pub use cuts::{find_cuts, isolate_cut};
+pub use orders::{ORDER_FEATURES, Orders};
 pub use health::{Ailment, diagnose};
 pub use moments::{FEATURES, Moments, STATISTICS, energy};
 pub use spline::Spline;

@@ -74,13 +74,17 @@ fn chunk<S: Simd, const MAGNITUDES: bool>(simd: S, values: &[f32]) -> Moments {
         (sum, min, max) = (sum + (vector - first), min.min(vector), max.max(vector));
     }
     let centre = first + sum.reduce_sum() / count as f32;
-    let off = tail(simd, rest, centre) - centre;
+    // Fourth powers of very large or very small signals would leave single precision.
+    let (min, max) = (min.reduce_min(), max.reduce_max());
+    let halvings = if (max - min).is_normal() { libm::ilogbf(max - min).clamp(-120, 120) } else { 0 };
+    let (shrink, unit) = (libm::ldexpf(1.0, -halvings), libm::ldexp(1.0, halvings));
+    let off = (tail(simd, rest, centre) - centre) * shrink;
     let mut sums = [off, off * off, off * off * off, (off * off) * (off * off)];
     let size = if MAGNITUDES { tail(simd, rest, 0.0).abs() } else { zero };
     let mut magnitudes = [size, size.sqrt()];
     for vector in whole {
         let vector = load(simd, vector, 0);
-        let off = vector - centre;
+        let off = (vector - centre) * shrink;
         let square = off * off;
         sums = [sums[0] + off, sums[1] + square, sums[2] + square * off, sums[3] + square * square];
         if MAGNITUDES {
@@ -88,7 +92,7 @@ fn chunk<S: Simd, const MAGNITUDES: bool>(simd: S, values: &[f32]) -> Moments {
         }
     }
     let total = |sum: f32x16<S>| f64::from(sum.reduce_sum());
-    let (d, s2, s3, s4) = (total(sums[0]) / count, total(sums[1]), total(sums[2]), total(sums[3]));
+    let (d, s2, s3, s4) = (total(sums[0]) / count * unit, total(sums[1]) * unit * unit, total(sums[2]) * unit * unit * unit, total(sums[3]) * unit * unit * unit * unit);
     // The centre is the mean only to single precision.
     let central = [
         (s2 - count * d * d).max(0.0),
@@ -98,8 +102,8 @@ fn chunk<S: Simd, const MAGNITUDES: bool>(simd: S, values: &[f32]) -> Moments {
     Moments {
         count: values.len(),
         mean: f64::from(centre) + d,
-        min: min.reduce_min().into(),
-        max: max.reduce_max().into(),
+        min: min.into(),
+        max: max.into(),
         central,
         magnitudes: [total(magnitudes[0]), total(magnitudes[1])],
     }
@@ -114,6 +118,13 @@ impl Moments {
     pub fn of(values: &[f32]) -> Self {
         let mut moments = Self::default();
         moments.add_for_features(values);
+        moments
+    }
+
+    /// The moments of `values`, for [`Self::statistics`] alone.
+    pub fn brief(values: &[f32]) -> Self {
+        let mut moments = Self::default();
+        moments.add(values);
         moments
     }
 

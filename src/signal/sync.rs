@@ -81,9 +81,7 @@ impl Synchroniser {
                 let window = |index: usize| {
                     let from_s = start_s + (index * self.window) as f64 / self.rate_hz;
                     spline.sample(from_s, self.rate_hz, self.window, &mut samples);
-                    let mut moments = Moments::default();
-                    moments.add(&samples);
-                    moments
+                    Moments::brief(&samples)
                 };
                 (0..count).map(window).collect()
             });

@@ -5,9 +5,13 @@ mod replay;
 mod run;
 mod runner;
 mod seeds;
+mod survey;
+mod tracked;
 
 pub use capture::{Capture, Level, Recorder};
 pub use replay::Replay;
 pub use run::{Judged, Run};
 pub use runner::Runner;
 pub use seeds::{Outcome, Seeds};
+pub use survey::{Asked, Survey};
+pub use tracked::{Tracked, Window};

@@ -1,5 +1,8 @@
 //! Running the program, and finding what the marked tests need.
 
+use millrig::process::Setup;
+use millrig::scenario::Source;
+use millrig::study::Run;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -47,6 +50,32 @@ pub fn shared(path: &str) -> PathBuf {
 /// The Python that has `tests/requirements.txt` installed: `PYTHON`, or else `python3`.
 pub fn python() -> Command {
     Command::new(std::env::var_os("PYTHON").unwrap_or("python3".into()))
+}
+
+/// Runs a script of `tests/python` on some input, and gives the JSON that it prints.
+pub fn python_json(script: &str, input: &str) -> serde_json::Value {
+    let folder = tempfile::tempdir().unwrap();
+    let input = std::fs::File::open(write(folder.path(), "input", input)).unwrap();
+    Ran::of(python().arg(root().join("tests/python").join(script)).stdin(input)).json()
+}
+
+pub fn write(folder: &Path, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+    std::fs::write(folder.join(name), content).unwrap();
+    folder.join(name)
+}
+
+/// `shape-c45` with settings parted by spaces. A tab stands for a space within one.
+pub fn source(settings: &str) -> Source {
+    let settings: Vec<String> = settings.split(' ').filter(|setting| !setting.is_empty()).map(|setting| setting.replace('\t', " ")).collect();
+    Source::open_with("shape-c45", &settings).unwrap()
+}
+
+pub fn setup(settings: &str) -> Setup {
+    source(settings).nominal().jobs().remove(0).setup
+}
+
+pub fn run(settings: &str) -> Run {
+    Run::simulate(source(settings).nominal().clone(), &mut ()).unwrap()
 }
 
 /// Compares `text` with the reviewed snapshot `snapshots/<name>.snap`.

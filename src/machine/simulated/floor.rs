@@ -157,7 +157,7 @@ impl Floor {
                 .for_each(|mode| mode.stiffness_n_um *= stiffness);
             let roomy_mm =
                 (1.05 * widest_mm.max(setup.cut.radial_depth_mm)).min(setup.tool.diameter_mm);
-            (Arc::new(Grid::new(&setup, roomy_mm, 1)), stiffness)
+            (Arc::new(Grid::new(&setup, roomy_mm)), stiffness)
         };
         slot.get_or_insert_with(build).0.clone()
     }
