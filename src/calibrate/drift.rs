@@ -50,7 +50,12 @@ fn readings(series: &Series, passes: usize) -> Vec<Reading> {
     let (mut tool, mut first, mut found) = (0, 0, Vec::new());
     for (index, pass) in series.passes.iter().enumerate().take(passes) {
         (tool, first) = if pass.new_tool { (tool + 1, index) } else { (tool, first) };
-        found.extend((!pass.errors_um.is_empty()).then(|| Reading { index, tool, age: index - first, error_um: stats::mean(&pass.errors_um) - pass.offset_um }));
+        found.extend((!pass.errors_um.is_empty()).then(|| Reading {
+            index,
+            tool,
+            age: index - first,
+            error_um: stats::mean(&pass.errors_um) - pass.offset_um,
+        }));
     }
     found
 }
@@ -59,16 +64,31 @@ fn readings(series: &Series, passes: usize) -> Vec<Reading> {
 fn robust_deviation(values: impl Iterator<Item = f64>) -> f64 {
     let sizes: Vec<f64> = values.map(f64::abs).collect();
     let limit = 6.0 * stats::median(&sizes);
-    stats::rms(&sizes.into_iter().filter(|size| *size <= limit || limit == 0.0).collect::<Vec<_>>()).max(0.0)
+    stats::rms(&sizes.into_iter().filter(|size| *size <= limit || limit == 0.0).collect::<Vec<_>>())
+        .max(0.0)
 }
 
 /// Least squares with Huber's weights, and the residuals.
 fn robust_fit(columns: &[Vec<f64>], targets: &[f64]) -> Option<(fit::Fit, Vec<f64>)> {
     let (mut weights, mut last) = (vec![1.0; targets.len()], None);
     for _ in 0..4 {
-        let weighed = |values: &[f64]| values.iter().zip(&weights).map(|(value, weight)| value * weight).collect::<Vec<f64>>();
-        let found = fit::linear(&columns.iter().map(|column| weighed(column)).collect::<Vec<_>>(), &weighed(targets))?;
-        let off: Vec<f64> = (0..targets.len()).map(|row| targets[row] - columns.iter().zip(&found.values).map(|(column, k)| column[row] * k).sum::<f64>()).collect();
+        let weighed = |values: &[f64]| {
+            values.iter().zip(&weights).map(|(value, weight)| value * weight).collect::<Vec<f64>>()
+        };
+        let found = fit::linear(
+            &columns.iter().map(|column| weighed(column)).collect::<Vec<_>>(),
+            &weighed(targets),
+        )?;
+        let off: Vec<f64> = (0..targets.len())
+            .map(|row| {
+                targets[row]
+                    - columns
+                        .iter()
+                        .zip(&found.values)
+                        .map(|(column, k)| column[row] * k)
+                        .sum::<f64>()
+            })
+            .collect();
         let limit = 2.0 * robust_deviation(off.iter().copied()) + 1e-9;
         weights = off.iter().map(|off| (limit / off.abs()).min(1.0).sqrt()).collect();
         last = Some((found, off));
@@ -79,50 +99,92 @@ fn robust_fit(columns: &[Vec<f64>], targets: &[f64]) -> Option<(fit::Fit, Vec<f6
 /// The simulator's wear curve at an age, from 0 when new to 1 at the change.
 fn worn(base: &Scenario, age: f64, life: f64) -> f64 {
     let curve = crate::process::Wear { flank_mm: 0.1, ..base.wear.clone() };
-    curve.flank_at_mm(base.wear.change_at.min(1.0) * (age / life).min(1.2)) / curve.flank_at_mm(base.wear.change_at.min(1.0))
+    curve.flank_at_mm(base.wear.change_at.min(1.0) * (age / life).min(1.2))
+        / curve.flank_at_mm(base.wear.change_at.min(1.0))
 }
 
 impl Drift {
     /// Fits the first `passes` of a series. `None` if too few of them were measured.
     pub fn fit(series: &Series, passes: usize, base: &Scenario) -> Option<Self> {
-        let readings = Some(readings(series, passes)).filter(|readings| readings.len() >= READINGS_MIN)?;
-        let column = |value: &dyn Fn(&Reading) -> f64| readings.iter().map(value).collect::<Vec<f64>>();
+        let readings =
+            Some(readings(series, passes)).filter(|readings| readings.len() >= READINGS_MIN)?;
+        let column =
+            |value: &dyn Fn(&Reading) -> f64| readings.iter().map(value).collect::<Vec<f64>>();
         let (errors, last) = (column(&|reading| reading.error_um), &readings[readings.len() - 1]);
-        let life = if last.tool > 0 { (last.index - last.age) as f64 / last.tool as f64 } else { f64::NAN };
+        let life = if last.tool > 0 {
+            (last.index - last.age) as f64 / last.tool as f64
+        } else {
+            f64::NAN
+        };
         let mut columns = vec![column(&|_| 1.0)];
-        columns.extend((life >= 3.0).then(|| column(&|reading| worn(base, reading.age as f64 + 0.5, life))));
+        columns.extend(
+            (life >= 3.0).then(|| column(&|reading| worn(base, reading.age as f64 + 0.5, life))),
+        );
         let plain = robust_fit(&columns, &errors)?;
         let warming = LAGS.iter().filter_map(|share| {
             let lag = (share * (last.index + 1) as f64).max(1.0);
             let warmth = column(&|reading| 1.0 - libm::exp(-(reading.index as f64) / lag));
             Some((robust_fit(&[&columns[..], &[warmth]].concat(), &errors)?, lag))
         });
-        let shows = |((found, _), _): &((fit::Fit, Vec<f64>), f64)| found.values[columns.len()].abs() > 2.5 * found.errors[columns.len()];
-        let ((found, off), lag_passes) = warming.min_by(|a, b| a.0.0.squares.total_cmp(&b.0.0.squares)).filter(shows).unwrap_or((plain, f64::NAN));
+        let shows = |((found, _), _): &((fit::Fit, Vec<f64>), f64)| {
+            found.values[columns.len()].abs() > 2.5 * found.errors[columns.len()]
+        };
+        let ((found, off), lag_passes) = warming
+            .min_by(|a, b| a.0.0.squares.total_cmp(&b.0.0.squares))
+            .filter(shows)
+            .unwrap_or((plain, f64::NAN));
 
-        let by_tool: Vec<(usize, f64)> = readings.iter().map(|reading| reading.tool).zip(off).collect();
-        let by_tool: Vec<Vec<f64>> = by_tool.chunk_by(|a, b| a.0 == b.0).map(|tool| tool.iter().map(|entry| entry.1).collect()).collect();
+        let by_tool: Vec<(usize, f64)> =
+            readings.iter().map(|reading| reading.tool).zip(off).collect();
+        let by_tool: Vec<Vec<f64>> = by_tool
+            .chunk_by(|a, b| a.0 == b.0)
+            .map(|tool| tool.iter().map(|entry| entry.1).collect())
+            .collect();
         let levels: Vec<f64> = by_tool.iter().map(|off| stats::median(off)).collect();
-        let within = by_tool.iter().zip(&levels).flat_map(|(off, level)| off.iter().map(move |off| off - level));
-        let freedom = readings.len() as f64 / readings.len().saturating_sub(found.values.len() + levels.len() - 1).max(1) as f64;
+        let within = by_tool
+            .iter()
+            .zip(&levels)
+            .flat_map(|(off, level)| off.iter().map(move |off| off - level));
+        let freedom = readings.len() as f64
+            / readings.len().saturating_sub(found.values.len() + levels.len() - 1).max(1) as f64;
         let within_um = robust_deviation(within) * freedom.sqrt();
-        let bends = series.passes.iter().take(passes).flat_map(|pass| pass.errors_um.windows(3).map(|three| three[0] - 2.0 * three[1] + three[2]));
+        let bends = series.passes.iter().take(passes).flat_map(|pass| {
+            pass.errors_um.windows(3).map(|three| three[0] - 2.0 * three[1] + three[2])
+        });
         let point_noise_um = robust_deviation(bends) / 6_f64.sqrt();
-        let points = series.passes.iter().map(|pass| pass.errors_um.len()).max().unwrap_or(1) as f64;
+        let points =
+            series.passes.iter().map(|pass| pass.errors_um.len()).max().unwrap_or(1) as f64;
         let setting_scatter_um = stats::deviation(&levels).max(0.0);
         // Errors that last a tool's life are not averaged out by its many readings.
         let lasting_um = setting_scatter_um / (levels.len() as f64).sqrt();
-        let estimate = |index: usize| found.values.get(index).map_or(Estimate::default(), |&value| Estimate { value, error: found.errors[index] });
-        let (wear, drift) = (if life >= 3.0 { estimate(1) } else { Estimate::default() }, estimate(columns.len()));
+        let estimate = |index: usize| {
+            found.values.get(index).map_or(Estimate::default(), |&value| Estimate {
+                value,
+                error: found.errors[index],
+            })
+        };
+        let (wear, drift) =
+            (if life >= 3.0 { estimate(1) } else { Estimate::default() }, estimate(columns.len()));
         Some(Self {
-            start_um: Estimate { value: found.values[0], error: libm::hypot(within_um / (readings.len() as f64).sqrt(), lasting_um) },
-            drift_um: Estimate { error: libm::hypot(drift.error, if drift.value == 0.0 { 0.0 } else { lasting_um }), ..drift },
+            start_um: Estimate {
+                value: found.values[0],
+                error: libm::hypot(within_um / (readings.len() as f64).sqrt(), lasting_um),
+            },
+            drift_um: Estimate {
+                error: libm::hypot(drift.error, if drift.value == 0.0 { 0.0 } else { lasting_um }),
+                ..drift
+            },
             lag_passes,
-            wear_um_per_pass: Estimate { value: wear.value / life.max(1.0), error: wear.error / life.max(1.0) },
+            wear_um_per_pass: Estimate {
+                value: wear.value / life.max(1.0),
+                error: wear.error / life.max(1.0),
+            },
             tool_passes: life,
             tool_step_um: -wear.value * (worn(base, life - 0.5, life) - worn(base, 0.5, life)),
             setting_scatter_um,
-            pass_noise_um: (within_um * within_um - point_noise_um * point_noise_um / points).max(0.0).sqrt(),
+            pass_noise_um: (within_um * within_um - point_noise_um * point_noise_um / points)
+                .max(0.0)
+                .sqrt(),
             point_noise_um,
         })
     }
@@ -133,7 +195,10 @@ impl Drift {
         let plain = |value: fn(&Self) -> f64| tally(&value).mean();
         let spread = |of: fn(&Self) -> Estimate| {
             let values = tally(&|one| of(one).value);
-            Estimate { value: values.mean(), error: values.deviation().max(tally(&|one| of(one).error).mean()) }
+            Estimate {
+                value: values.mean(),
+                error: values.deviation().max(tally(&|one| of(one).error).mean()),
+            }
         };
         Self {
             start_um: spread(|one| one.start_um),
@@ -152,22 +217,48 @@ impl Drift {
 /// The mean reading of each part of the first finishing cut, with no compensation.
 fn simulated_um(scenario: &Scenario) -> Result<Vec<f64>> {
     let mut scenario = scenario.uncompensated();
-    (scenario.probe.interval, scenario.guard, scenario.faults) = (1, crate::rig::Guard::OPEN, Vec::new());
+    (scenario.probe.interval, scenario.guard, scenario.faults) =
+        (1, crate::rig::Guard::OPEN, Vec::new());
     let (plan, mut machine) = (scenario.plan(), Simulated::new(scenario.shop(), scenario.seed));
-    let log = drive(&mut machine, &plan, &|tolerance_um| scenario.policy.build(tolerance_um), &mut ())?;
+    let log =
+        drive(&mut machine, &plan, &|tolerance_um| scenario.policy.build(tolerance_um), &mut ())?;
     let cut = plan.cuts.iter().position(|cut| !cut.roughing);
-    Ok(log.passes.iter().filter(|record| Some(record.cut) == cut).filter_map(|record| record.error_um).collect())
+    Ok(log
+        .passes
+        .iter()
+        .filter(|record| Some(record.cut) == cut)
+        .filter_map(|record| record.error_um)
+        .collect())
 }
 
 /// The keys that make `base` behave as a log did. The simulator is asked what its own deflection
 /// adds, and how much error a worn flank gives.
 pub fn fragment(drift: &Drift, base: &Scenario) -> Result<Value> {
-    let job = base.jobs().into_iter().find(|job| !job.setup.cut.roughing).ok_or(Error::Input("the scenario has no finishing cut".into()))?;
+    let job = base
+        .jobs()
+        .into_iter()
+        .find(|job| !job.setup.cut.roughing)
+        .ok_or(Error::Input("the scenario has no finishing cut".into()))?;
     let cutting_min = job.setup.cut.length_mm / job.setup.cut.feed_mm_s(&job.setup.tool) / 60.0;
-    let (life, change_at) = (if drift.tool_passes >= 3.0 { drift.tool_passes.round() } else { 1e6 }, base.wear.change_at.min(1.0));
-    let mut calm = Scenario { cut: job.setup.cut, cuts: Vec::new(), passes: 20, thermal: Default::default(), ..base.clone() };
+    let (life, change_at) = (
+        if drift.tool_passes >= 3.0 { drift.tool_passes.round() } else { 1e6 },
+        base.wear.change_at.min(1.0),
+    );
+    let mut calm = Scenario {
+        cut: job.setup.cut,
+        cuts: Vec::new(),
+        passes: 20,
+        thermal: Default::default(),
+        ..base.clone()
+    };
     calm.variation = crate::process::Variation::none();
-    (calm.thermal.drift_um, calm.probe.noise_um, calm.wear.life_scatter, calm.wear.tooth_scatter, calm.wear.speed_m_min) = (0.0, 0.0, 0.0, 0.0, None);
+    (
+        calm.thermal.drift_um,
+        calm.probe.noise_um,
+        calm.wear.life_scatter,
+        calm.wear.tooth_scatter,
+        calm.wear.speed_m_min,
+    ) = (0.0, 0.0, 0.0, 0.0, None);
     (calm.wear.life_min, calm.wear.change_at) = (20.2 * cutting_min / change_at, change_at);
     let mut last_um = |flank_mm: f64| {
         calm.wear.flank_mm = flank_mm;
@@ -175,7 +266,10 @@ pub fn fragment(drift: &Drift, base: &Scenario) -> Result<Value> {
     };
     let sharp_um = last_um(0.0)?;
     let per_flank_um = (last_um(0.2)? - sharp_um) / worn(base, 19.5, 20.2) / 0.2;
-    let scaled = |estimate: Estimate, factor: f64| Estimate { value: estimate.value * factor, error: estimate.error * factor.abs() };
+    let scaled = |estimate: Estimate, factor: f64| Estimate {
+        value: estimate.value * factor,
+        error: estimate.error * factor.abs(),
+    };
     let exact = |value: f64, low, high| Estimate { value, error: 0.0 }.drawn(low, high);
     let part_min = cutting_min + (base.production.other_work_s + base.production.idle_s) / 60.0;
     Ok(json!({
@@ -216,22 +310,35 @@ impl Foreseen {
     pub fn new(series: &Series, fitted: usize, base: &Source) -> Result<Option<Self>> {
         let Some(drift) = Drift::fit(series, fitted, base.nominal()) else { return Ok(None) };
         let fragment = serde_yaml::to_value(fragment(&drift, base.nominal())?).unwrap_or_default();
-        let sections = fragment.as_mapping().into_iter().flatten().filter_map(|(key, keys)| Some((key.as_str()?.to_string(), keys.clone())));
+        let sections = fragment
+            .as_mapping()
+            .into_iter()
+            .flatten()
+            .filter_map(|(key, keys)| Some((key.as_str()?.to_string(), keys.clone())));
         let count = series.passes.len().min(2000);
         let source = base.with(sections.chain([("passes".into(), count.into())]))?;
         let mut tallies = vec![Tally::default(); count];
         for seed in 1..=(1000 / count as u64).clamp(16, 50) {
-            tallies.iter_mut().zip(simulated_um(&source.resolve(seed)?)?).for_each(|(tally, error_um)| tally.add(error_um));
+            tallies
+                .iter_mut()
+                .zip(simulated_um(&source.resolve(seed)?)?)
+                .for_each(|(tally, error_um)| tally.add(error_um));
         }
-        let band = |tally: &Tally| [-1.645, 1.645].map(|reach| tally.mean() + reach * tally.deviation());
-        let passes = readings(series, count).into_iter().map(|reading| (reading.index + 1, reading.error_um, band(&tallies[reading.index])));
+        let band =
+            |tally: &Tally| [-1.645, 1.645].map(|reach| tally.mean() + reach * tally.deviation());
+        let passes = readings(series, count)
+            .into_iter()
+            .map(|reading| (reading.index + 1, reading.error_um, band(&tallies[reading.index])));
         Ok(Some(Self { name: series.name.clone(), fitted, passes: passes.collect() }))
     }
 
     /// How many later passes lie in the band, and how many there are.
     pub fn covered(&self) -> (usize, usize) {
         let later = || self.passes.iter().filter(|pass| pass.0 > self.fitted);
-        (later().filter(|(_, error_um, [low, high])| (low..=high).contains(&error_um)).count(), later().count())
+        (
+            later().filter(|(_, error_um, [low, high])| (low..=high).contains(&error_um)).count(),
+            later().count(),
+        )
     }
 }
 

@@ -37,57 +37,96 @@ pub struct Axis {
 
 /// The receptance of modes given as logarithms of frequency, damping and stiffness.
 fn receptances(parameters: &[f64], lines: &[(f64, Complex<f64>)]) -> Vec<Complex<f64>> {
-    let modes: Vec<[f64; 3]> = parameters.as_chunks().0.iter().map(|mode: &[f64; 3]| mode.map(libm::exp)).collect();
-    let one = |hz: f64, [natural, damping, stiffness]: &[f64; 3]| Complex::new(1.0 - hz * hz / (natural * natural), 2.0 * damping * hz / natural).inv() / stiffness;
+    let modes: Vec<[f64; 3]> =
+        parameters.as_chunks().0.iter().map(|mode: &[f64; 3]| mode.map(libm::exp)).collect();
+    let one = |hz: f64, [natural, damping, stiffness]: &[f64; 3]| {
+        Complex::new(1.0 - hz * hz / (natural * natural), 2.0 * damping * hz / natural).inv()
+            / stiffness
+    };
     lines.iter().map(|(hz, _)| modes.iter().map(|mode| one(*hz, mode)).sum()).collect()
 }
 
 /// Fits the lines between two frequencies. Misfit is taken as mobility, which weighs modes evenly.
 pub fn fit(response: &Response, (from_hz, to_hz): (f64, f64)) -> Result<Axis> {
-    let mut lines: Vec<_> = response.lines.iter().copied().filter(|(hz, _)| (from_hz..=to_hz).contains(hz)).collect();
+    let mut lines: Vec<_> =
+        response.lines.iter().copied().filter(|(hz, _)| (from_hz..=to_hz).contains(hz)).collect();
     lines.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut lines: Vec<_> = lines.iter().copied().step_by(lines.len().div_ceil(LINES_MAX).max(1)).collect();
+    let mut lines: Vec<_> =
+        lines.iter().copied().step_by(lines.len().div_ceil(LINES_MAX).max(1)).collect();
     if lines.len() < 20 {
-        return Err(Error::Input(format!("the response has only {} lines between {from_hz} and {to_hz} Hz", lines.len())));
+        return Err(Error::Input(format!(
+            "the response has only {} lines between {from_hz} and {to_hz} Hz",
+            lines.len()
+        )));
     }
     // A structure takes energy in, so its imaginary part is negative unless a sensor faced the other way.
     if lines.iter().map(|(hz, value)| hz * value.im).sum::<f64>() > 0.0 {
         lines.iter_mut().for_each(|line| line.1 = -line.1);
     }
     let residuals = |parameters: &[f64]| -> Vec<f64> {
-        let off = lines.iter().zip(receptances(parameters, &lines)).map(|((hz, measured), fitted)| (measured - fitted) * hz);
+        let off = lines
+            .iter()
+            .zip(receptances(parameters, &lines))
+            .map(|((hz, measured), fitted)| (measured - fitted) * hz);
         off.flat_map(|off| [off.re, off.im]).collect()
     };
     let whole: f64 = residuals(&[]).iter().map(|off| off * off).sum();
     let mut best = fit::Fit { values: Vec::new(), errors: Vec::new(), squares: whole };
     while best.values.len() < 3 * MODES_MAX && best.squares > 1e-8 * whole {
-        let dips: Vec<f64> = residuals(&best.values).iter().skip(1).step_by(2).map(|off| -off).collect();
-        let smooth = |line: usize| stats::mean(&dips[line.saturating_sub(1)..(line + 2).min(dips.len())]);
+        let dips: Vec<f64> =
+            residuals(&best.values).iter().skip(1).step_by(2).map(|off| -off).collect();
+        let smooth =
+            |line: usize| stats::mean(&dips[line.saturating_sub(1)..(line + 2).min(dips.len())]);
         let peak = (0..lines.len()).max_by(|&a, &b| smooth(a).total_cmp(&smooth(b))).unwrap_or(0);
         let past = |line: &usize| dips[*line] < smooth(peak) / 2.0;
-        let width_hz = lines[(peak..lines.len()).find(past).unwrap_or(lines.len() - 1)].0 - lines[(0..peak).rfind(past).unwrap_or(0)].0;
-        let (natural, damping) = (lines[peak].0, (width_hz / lines[peak].0 / 2.0).clamp(0.002, 0.2));
+        let width_hz = lines[(peak..lines.len()).find(past).unwrap_or(lines.len() - 1)].0
+            - lines[(0..peak).rfind(past).unwrap_or(0)].0;
+        let (natural, damping) =
+            (lines[peak].0, (width_hz / lines[peak].0 / 2.0).clamp(0.002, 0.2));
         let guess = [natural, damping, natural / (2.0 * damping * smooth(peak))].map(libm::log);
         let tried = fit::nonlinear([&best.values[..], &guess].concat(), residuals);
-        let real = |mode: &[f64; 3]| (lines[0].0..lines[lines.len() - 1].0 * 1.2).contains(&libm::exp(mode[0])) && (0.0005..0.5).contains(&libm::exp(mode[1]));
-        if !(tried.squares < (1.0 - GAIN_MIN) * best.squares && tried.values.as_chunks().0.iter().all(real)) {
+        let real = |mode: &[f64; 3]| {
+            (lines[0].0..lines[lines.len() - 1].0 * 1.2).contains(&libm::exp(mode[0]))
+                && (0.0005..0.5).contains(&libm::exp(mode[1]))
+        };
+        if !(tried.squares < (1.0 - GAIN_MIN) * best.squares
+            && tried.values.as_chunks().0.iter().all(real))
+        {
             break;
         }
         best = tried;
     }
-    let estimate = |index: usize| Estimate { value: libm::exp(best.values[index]), error: libm::exp(best.values[index]) * best.errors[index] };
-    let fitted = |at: usize| Fitted { frequency_hz: estimate(at), damping_ratio: estimate(at + 1), stiffness_n_um: estimate(at + 2) };
+    let estimate = |index: usize| Estimate {
+        value: libm::exp(best.values[index]),
+        error: libm::exp(best.values[index]) * best.errors[index],
+    };
+    let fitted = |at: usize| Fitted {
+        frequency_hz: estimate(at),
+        damping_ratio: estimate(at + 1),
+        stiffness_n_um: estimate(at + 2),
+    };
     let mut modes: Vec<Fitted> = (0..best.values.len()).step_by(3).map(fitted).collect();
     modes.sort_by(|a, b| a.frequency_hz.value.total_cmp(&b.frequency_hz.value));
-    let curve = lines.iter().zip(receptances(&best.values, &lines)).map(|((hz, measured), fitted)| [*hz, measured.norm_sqr().sqrt(), fitted.norm_sqr().sqrt()]);
+    let curve =
+        lines.iter().zip(receptances(&best.values, &lines)).map(|((hz, measured), fitted)| {
+            [*hz, measured.norm_sqr().sqrt(), fitted.norm_sqr().sqrt()]
+        });
     let axis = Axis { modes, explained: 1.0 - best.squares / whole, curve: curve.collect() };
-    if axis.modes.is_empty() { Err(Error::Input("no mode was found in the response; check --kind and --hz".into())) } else { Ok(axis) }
+    if axis.modes.is_empty() {
+        Err(Error::Input("no mode was found in the response; check --kind and --hz".into()))
+    } else {
+        Ok(axis)
+    }
 }
 
 /// The keys to extend a scenario with.
 pub fn fragment(axes: &[(&str, Axis)]) -> Value {
     let mode = |mode: &Fitted| {
-        let (hz, damping, stiffness) = (mode.frequency_hz.drawn(1.0, 1e5), mode.damping_ratio.drawn(0.0005, 0.9), mode.stiffness_n_um.drawn(0.001, 1e6));
+        let (hz, damping, stiffness) = (
+            mode.frequency_hz.drawn(1.0, 1e5),
+            mode.damping_ratio.drawn(0.0005, 0.9),
+            mode.stiffness_n_um.drawn(0.001, 1e6),
+        );
         json!({ "frequency_hz": hz, "damping_ratio": damping, "stiffness_n_um": stiffness })
     };
     json!({ "modes": axes.iter().map(|(name, axis)| (name.to_string(), axis.modes.iter().map(mode).collect())).collect::<serde_json::Map<_, _>>() })
@@ -96,7 +135,9 @@ pub fn fragment(axes: &[(&str, Axis)]) -> Value {
 /// What a tap test cannot tell.
 pub fn unidentified(axes: &[(&str, Axis)]) -> Vec<String> {
     let mut unknown = vec!["Modes outside the fitted band, coupling between x and y, and any change with spindle speed are not seen.".to_string()];
-    unknown.extend((axes.len() == 1).then(|| format!("Only {} was measured; the other axis keeps what the scenario gives it.", axes[0].0)));
+    unknown.extend((axes.len() == 1).then(|| {
+        format!("Only {} was measured; the other axis keeps what the scenario gives it.", axes[0].0)
+    }));
     let poor = axes.iter().filter(|(_, axis)| axis.explained < 0.9);
     unknown.extend(poor.map(|(name, axis)| format!("The modes explain only {:.0}% of {name}; was it tapped and measured at the same point?", 100.0 * axis.explained)));
     unknown

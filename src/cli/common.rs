@@ -74,7 +74,10 @@ fn printed(write: impl FnOnce(&mut io::BufWriter<io::StdoutLock>) -> io::Result<
 
 /// Parses an option that must be a number above zero.
 pub(super) fn positive(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|value: &f64| *value > 0.0 && value.is_finite()).ok_or("give a number above 0")
+    text.parse()
+        .ok()
+        .filter(|value: &f64| *value > 0.0 && value.is_finite())
+        .ok_or("give a number above 0")
 }
 
 /// Prints to stderr, if anyone listens.

@@ -10,7 +10,9 @@ use std::path::PathBuf;
 
 /// Take both papers' features of a recording, window by window
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  millrig features cut.tdms --window-s 0.1 --rpm 4100 --flutes 2 --out features.csv")]
+#[command(
+    after_help = "Example:\n  millrig features cut.tdms --window-s 0.1 --rpm 4100 --flutes 2 --out features.csv"
+)]
 pub(super) struct Arguments {
     /// A recording, of any length
     file: PathBuf,
@@ -33,17 +35,35 @@ pub(super) struct Arguments {
 impl Arguments {
     pub fn run(self, common: &Common) -> Result<Outcome> {
         self.out.check(common)?;
-        let orders = self.rpm.zip(self.flutes).map(|(rpm, flutes)| Orders { spindle_hz: rpm / 60.0, flutes: flutes.into() });
-        let survey = Survey::of(&self.file, Asked { rate_hz: self.rate_hz, window_s: self.window_s, orders, outline: false })?;
+        let orders = self
+            .rpm
+            .zip(self.flutes)
+            .map(|(rpm, flutes)| Orders { spindle_hz: rpm / 60.0, flutes: flutes.into() });
+        let survey = Survey::of(
+            &self.file,
+            Asked { rate_hz: self.rate_hz, window_s: self.window_s, orders, outline: false },
+        )?;
         let document = || report::survey::features(&self.file.display().to_string(), &survey);
         let json = report::survey::features_json(&survey);
         let is_table = |path: &PathBuf| ends_in(path, "csv") || ends_in(path, "parquet");
-        let table = self.out.out.clone().map(|path| if is_folder(&path) { path.join("features.csv") } else { path }).filter(is_table);
+        let table = self
+            .out
+            .out
+            .clone()
+            .map(|path| if is_folder(&path) { path.join("features.csv") } else { path })
+            .filter(is_table);
         if let Some(path) = &table {
             let mut pieces = report::survey::features_table(&survey, orders.is_some()).peekable();
-            let first = pieces.peek().ok_or_else(|| Error::file(&self.file, "it is shorter than one window"))?;
-            let mut writer = TableWriter::new(Output::create(path, common.force)?, first.iter().map(|column| column.0.clone()).collect())?;
-            pieces.try_for_each(|piece| writer.write(&piece.into_iter().map(|column| column.1).collect::<Vec<_>>()))?;
+            let first = pieces
+                .peek()
+                .ok_or_else(|| Error::file(&self.file, "it is shorter than one window"))?;
+            let mut writer = TableWriter::new(
+                Output::create(path, common.force)?,
+                first.iter().map(|column| column.0.clone()).collect(),
+            )?;
+            pieces.try_for_each(|piece| {
+                writer.write(&piece.into_iter().map(|column| column.1).collect::<Vec<_>>())
+            })?;
             writer.finish()?;
             note(format_args!("Wrote {}", path.display()));
         }

@@ -26,11 +26,18 @@ pub(super) struct Arguments {
 impl Arguments {
     pub fn run(self, common: &Common) -> Result<Outcome> {
         let (name, format) = (self.file.display().to_string(), detect(&self.file)?);
-        let (document, json) = if self.table || matches!(format, Format::Workbook | Format::Qif | Format::Dprnt) {
-            report::survey::table(&name, format, &Table::read(&self.file)?)
-        } else {
-            report::survey::inspection(&name, &Survey::of(&self.file, Asked { rate_hz: self.rate_hz, outline: true, ..Asked::default() })?)
-        };
+        let (document, json) =
+            if self.table || matches!(format, Format::Workbook | Format::Qif | Format::Dprnt) {
+                report::survey::table(&name, format, &Table::read(&self.file)?)
+            } else {
+                report::survey::inspection(
+                    &name,
+                    &Survey::of(
+                        &self.file,
+                        Asked { rate_hz: self.rate_hz, outline: true, ..Asked::default() },
+                    )?,
+                )
+            };
         self.out.deliver(common, Results { document, json, table: None })?;
         Ok(Outcome::Passed)
     }

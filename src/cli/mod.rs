@@ -1,13 +1,15 @@
 //! Arguments, progress and exit codes.
 
-mod common;
-mod features;
-mod inspect;
 mod calibrate;
+mod common;
 mod cut;
+mod features;
+mod fit;
+mod inspect;
 mod lobes;
 mod log;
 mod out;
+mod predict;
 mod replay;
 mod run;
 mod scenario;
@@ -52,6 +54,8 @@ commands! {
     Calibrate calibrate,
     Inspect inspect,
     Features features,
+    Fit fit,
+    Predict predict,
     Replay replay,
 }
 

@@ -46,7 +46,8 @@ impl Out {
     pub fn deliver(
         &self,
         common: &Common,
-        Results { document, json, table }: Results<impl serde::Serialize>) -> Result<()> {
+        Results { document, json, table }: Results<impl serde::Serialize>,
+    ) -> Result<()> {
         let write = |path: &Path, text: String| Output::create(path, common.force)?.finish(text);
         let pretty = || serde_json::to_string_pretty(&json).unwrap_or_default() + "\n";
         match self.out.as_deref() {

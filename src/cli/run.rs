@@ -7,7 +7,7 @@ use crate::Result;
 use crate::report::{self, run::Context};
 use crate::rig::Verdict;
 use crate::scenario::Source;
-use crate::study::{Capture, Run, Runner, Seeds};
+use crate::study::{Capture, Comparison, Run, Runner, Seeds};
 
 /// Run the closed loop in simulation, and judge it
 #[derive(clap::Args)]
@@ -76,11 +76,27 @@ impl Arguments {
         Ok((results, seeds.verdict(source.nominal().checks.passing_runs)))
     }
 
+    fn factorial(&self, common: &Common, source: &Source) -> Result<(Results, Verdict)> {
+        let (first, bar) = (source.nominal().seed, progress(self.seeds, "studies"));
+        let study = |seed| Comparison::run(&source.resolve(seed)?).inspect(|_| bar.inc(1));
+        let studies =
+            (first..first + self.seeds.min(1000)).map(study).collect::<Result<Vec<_>>>()?;
+        let (mut document, json, table) = report::roughness::results(source.name(), &studies);
+        report::seeds::finish(&mut document, source, &common.command());
+        Ok((
+            Results { document, json, table: Some(("runs", table)) },
+            Verdict::of(studies.iter().all(Comparison::passed)),
+        ))
+    }
+
     pub fn run(self, common: &Common) -> Result<Outcome> {
         let source = self.named.open()?;
         self.out.check(common)?;
-        let (results, verdict) =
-            if self.seeds == 1 { self.one(common, &source) } else { self.many(common, &source) }?;
+        let (results, verdict) = match self.seeds {
+            _ if source.nominal().factorial.is_some() => self.factorial(common, &source),
+            1 => self.one(common, &source),
+            _ => self.many(common, &source),
+        }?;
         self.out.deliver(common, results)?;
         Ok(Outcome::of(verdict == Verdict::Pass))
     }

@@ -42,6 +42,10 @@ impl Arguments {
     pub fn run(self, common: &Common) -> Result<Outcome> {
         let source = self.named.open()?;
         let scenario = source.resolve(source.nominal().seed)?;
+        let scenario = scenario
+            .factorial
+            .as_ref()
+            .map_or(scenario.clone(), |factorial| factorial.as_one_part(&scenario));
         let scenario =
             if self.named.changes.policy.is_some() { scenario } else { scenario.uncompensated() };
         let out = Out {

@@ -88,6 +88,16 @@ impl Dense {
         sums
     }
 
+    /// Appends the sums of all outputs.
+    #[inline(always)]
+    pub fn forward<S: Simd>(&self, simd: S, inputs: &[Lanes], outputs: &mut Vec<Lanes>) {
+        for panel in 0..self.outputs() / PANEL {
+            for sum in &self.panel(simd, panel, inputs) {
+                outputs.push(Lanes(**sum));
+            }
+        }
+    }
+
     /// Adds to `blame` the loss's slope at each input, given its slope at each output.
     #[inline(always)]
     pub fn backward<S: Simd>(&self, simd: S, slopes: &[Lanes], blame: &mut [Lanes]) {

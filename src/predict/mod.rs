@@ -1,3 +1,6 @@
-//! The roughness and shape-error pipelines.
+//! The roughness and shape-error pipelines, and models of users' own tables.
 
+pub mod roughness;
 pub mod shape;
+pub mod tabular;
+pub mod windows;

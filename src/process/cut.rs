@@ -34,6 +34,8 @@ pub struct Cut {
     pub radial_depth_mm: f64,
     /// Length of the wall.
     pub length_mm: f64,
+    /// How long the signals show air before the cut, and again after it.
+    pub air_s: f64,
     /// The entry of `tools` that cuts it. Left out, `tool` does.
     pub tool: Option<String>,
     /// Its offset register. Left out, each tool has its own.
@@ -55,6 +57,7 @@ impl Default for Cut {
             axial_depth_mm: 2.0,
             radial_depth_mm: 2.0,
             length_mm: 120.0,
+            air_s: 0.0,
             tool: None,
             offset_number: None,
             tolerance_um: None,
@@ -96,6 +99,7 @@ impl Cut {
         let deepest = tool.flute_length_mm.unwrap_or((20.0 * diameter).max(10.0));
         Invalid::outside("axial_depth_mm", self.axial_depth_mm, 0.001..=deepest)?;
         Invalid::outside("length_mm", self.length_mm, 0.1..=20_000.0)?;
+        Invalid::outside("air_s", self.air_s, 0.0..=60.0)?;
         Invalid::outside("offset_number", self.offset_number.unwrap_or(1), 1..=999)?;
         Invalid::outside("tolerance_um", self.tolerance_um.unwrap_or(1.0), 0.01..=10_000.0)
     }

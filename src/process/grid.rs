@@ -254,7 +254,8 @@ impl Grid {
 
     /// The angle of the first tooth's tip at the first step.
     pub fn start_rad(&self) -> f64 {
-        f64::from(self.setup.cut.direction == Direction::Down) * PI - self.wall_step as f64 * self.step_rad()
+        f64::from(self.setup.cut.direction == Direction::Down) * PI
+            - self.wall_step as f64 * self.step_rad()
     }
 
     /// Steps in one second.

@@ -27,6 +27,7 @@ pub use modes::{Mode, Modes};
 pub use pass::{Finished, Pass, Revolution, Wall};
 pub use solver::{Place, Row, Solver, column};
 pub use steady::{FlutePoint, SteadyCut};
+pub use surface::Surface;
 pub use thermal::Thermal;
 pub use tool::Tool;
 pub use variation::{Blank, KNOTS, Variation};

@@ -14,6 +14,8 @@ const SETTLED: f32 = 0.002;
 const SETTLING_REVOLUTIONS_MAX: usize = 40;
 /// Knots that differ by more than this share in width or hardness are not blended.
 const BLEND_MAX: f64 = 0.1;
+/// The marks of at most this many teeth are kept.
+const MARKS_MAX: usize = 2048;
 /// A wall point is the mean over this length on either side.
 const POINT_MM: f64 = 1.0;
 
@@ -33,6 +35,8 @@ pub struct Finished {
     pub walls: Vec<Wall>,
     /// Whether the vibration failed to repeat from one revolution to the next.
     pub chatter: bool,
+    /// What each tooth left, revolution after revolution, from the middle of the wall on.
+    pub marks_mm: Vec<f64>,
 }
 
 /// The motion of one revolution.
@@ -58,6 +62,7 @@ struct Keyframes {
     last: Solver,
     /// How many revolutions the cut took to settle from rest.
     settling: usize,
+    marks_mm: Vec<f64>,
 }
 
 /// A pass being cut.
@@ -72,6 +77,7 @@ pub struct Pass {
     revolution: usize,
     /// The sum of the walls near each point, and their number.
     gathered: Vec<(Wall, f64)>,
+    marks_mm: Vec<f64>,
 }
 
 fn wall(solver: &Solver) -> Wall {
@@ -82,7 +88,8 @@ fn wall(solver: &Solver) -> Wall {
 
 /// Settles the cut at each knot in turn, or gives `None` at the first where it will not.
 fn settle(mut solver: Solver, knots: &[Conditions], traced: bool) -> Option<Keyframes> {
-    let (mut walls, mut traces, mut settling) = (Vec::new(), Vec::new(), 0);
+    let (mut walls, mut traces, mut settling, mut marks_mm) =
+        (Vec::new(), Vec::new(), 0, Vec::new());
     for (index, knot) in knots.iter().enumerate() {
         let place = Place::inside(index as f64 / (knots.len() - 1) as f64);
         solver.set(knot);
@@ -93,9 +100,11 @@ fn settle(mut solver: Solver, knots: &[Conditions], traced: bool) -> Option<Keyf
             (2..SETTLING_REVOLUTIONS_MAX).find(|_| solver.revolve(place, traced) < SETTLED)?;
         settling = settling.max(turns);
         walls.push(wall(&solver));
+        marks_mm
+            .extend(solver.walls().take_while(|_| index == knots.len() / 2).map(|(left, _)| left));
         traces.push(if traced { solver.trace().to_vec() } else { Vec::new() });
     }
-    Some(Keyframes { walls, traces, last: solver, settling })
+    Some(Keyframes { walls, traces, last: solver, settling, marks_mm })
 }
 
 impl Pass {
@@ -106,7 +115,9 @@ impl Pass {
         let mut pass = Self::integrated(grid.clone(), knots, points);
         let close = |a: f64, b: f64| (a - b).abs() <= BLEND_MAX * a.abs().max(b.abs());
         let smooth = pass.knots.windows(2).all(|pair| {
-            close(pair[0].radial_depth_mm, pair[1].radial_depth_mm)
+            // Near a full slot the arc changes much faster than the width.
+            let arc = |knot: &Conditions| libm::acos((1.0 - knot.radial_depth_mm / grid.setup.tool.radius_mm()).max(-1.0));
+            (arc(&pair[0]) - arc(&pair[1])).abs() <= BLEND_MAX / 2.0 && close(pair[0].radial_depth_mm, pair[1].radial_depth_mm)
                 && close(pair[0].hardness, pair[1].hardness)
         });
         let keyframes = settle(pass.solver.clone(), &pass.knots, traced);
@@ -130,6 +141,7 @@ impl Pass {
             keyframes: None,
             chatter: false,
             revolution: 0,
+            marks_mm: Vec::new(),
             gathered: vec![Default::default(); points],
 
             solver: Solver::new(grid),
@@ -141,9 +153,15 @@ impl Pass {
         self.solver.grid()
     }
 
-    /// The travel of the tool's axis from first touch to the end of the wall.
+    /// The travel through air at each end.
+    fn air_mm(&self) -> f64 {
+        let setup = &self.grid().setup;
+        setup.cut.air_s * setup.cut.feed_mm_s(&setup.tool)
+    }
+
+    /// The travel of the tool's axis: from first touch to the end of the wall, and through air.
     pub fn travel_mm(&self) -> f64 {
-        self.grid().setup.cut.length_mm + self.reach_mm
+        self.grid().setup.cut.length_mm + self.reach_mm + 2.0 * self.air_mm()
     }
 
     /// The revolutions that the travel takes.
@@ -167,7 +185,7 @@ impl Pass {
 
     /// Where the tool's axis is as a revolution begins, from the start of the work.
     pub fn position_mm(&self, revolution: usize) -> f64 {
-        revolution as f64 * self.grid().advance_mm() - self.reach_mm
+        revolution as f64 * self.grid().advance_mm() - self.reach_mm - self.air_mm()
     }
 
     /// The conditions at a distance from the start of the work.
@@ -183,6 +201,11 @@ impl Pass {
             Place { entered_mm: at_mm, left_mm: length_mm - at_mm, share: at_mm / length_mm };
         self.solver.set(&self.conditions(at_mm));
         self.solver.revolve(place, traced);
+        let marked = self.marks_mm.is_empty()
+            || (self.marks_mm.len() < MARKS_MAX && at_mm < self.steady_mm());
+        if self.keyframes.is_none() && marked && at_mm + advance_mm >= length_mm / 2.0 {
+            self.marks_mm.extend(self.solver.walls().map(|(left, _)| left));
+        }
         self.revolution += 1;
         for (point_mm, (sum, count)) in self.points_mm.iter().zip(&mut self.gathered) {
             if (point_mm - at_mm).abs() <= POINT_MM.min(length_mm / 20.0).max(advance_mm) {
@@ -237,6 +260,8 @@ impl Pass {
             }
         };
         let walls = self.points_mm.iter().zip(&self.gathered).map(wall).collect();
-        Finished { walls, chatter: self.chatter }
+        let marks_mm =
+            self.keyframes.as_ref().map_or(&self.marks_mm, |keyframes| &keyframes.marks_mm).clone();
+        Finished { walls, chatter: self.chatter, marks_mm }
     }
 }

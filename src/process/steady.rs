@@ -95,8 +95,15 @@ fn record(solver: &mut Solver, revolutions: usize) -> Vec<Row> {
 /// The frequency of chatter, if there is any. Runout is left out, since it would hide period
 /// doubling, and so are the edge forces, which do not depend on a small disturbance.
 fn chatter_hz(setup: &Setup, fineness: usize) -> Option<f64> {
-    let material = Material { kte_n_mm: 0.0, kre_n_mm: 0.0, kae_n_mm: 0.0, min_chip_um: 0.0, ..setup.material };
-    let ideal = Setup { tool: Tool { runout_um: 0.0, ..setup.tool.clone() }, material, ..setup.clone() };
+    let material = Material {
+        kte_n_mm: 0.0,
+        kre_n_mm: 0.0,
+        kae_n_mm: 0.0,
+        min_chip_um: 0.0,
+        ..setup.material
+    };
+    let ideal =
+        Setup { tool: Tool { runout_um: 0.0, ..setup.tool.clone() }, material, ..setup.clone() };
     let (mut solver, settled) = run_in(&ideal, (fineness, fineness));
     let (steps, rate_hz) = (solver.grid().steps, solver.grid().rate_hz());
     let period = steps / setup.tool.repeats();
@@ -124,7 +131,8 @@ impl SteadyCut {
     /// Solves the cut. A `fineness` of 2 halves the step and the slices.
     pub fn solve(setup: &Setup, fineness: usize) -> Self {
         let chatter_hz = chatter_hz(setup, fineness);
-        let (mut solver, settled) = run_in(setup, (fineness * PEAK_STEPS.div_ceil(setup.steps()), fineness));
+        let (mut solver, settled) =
+            run_in(setup, (fineness * PEAK_STEPS.div_ceil(setup.steps()), fineness));
         let grid = solver.grid().clone();
         let trace =
             record(&mut solver, if settled { 1 } else { (524_288 / grid.steps).clamp(2, 200) });

@@ -60,8 +60,18 @@ pub struct Blank {
 impl Variation {
     /// Every blank and every tool as drawn.
     pub fn none() -> Self {
-        let (hardness_lot, hardness_part, hardness_along, stock_lot, stock_along) = Default::default();
-        Self { setting_scatter_um: 0.0, hardness_lot, hardness_part, hardness_along, stock_lot, stock_along, repeatability_um: 0.0, ..Self::default() }
+        let (hardness_lot, hardness_part, hardness_along, stock_lot, stock_along) =
+            Default::default();
+        Self {
+            setting_scatter_um: 0.0,
+            hardness_lot,
+            hardness_part,
+            hardness_along,
+            stock_lot,
+            stock_along,
+            repeatability_um: 0.0,
+            ..Self::default()
+        }
     }
 
     /// Refuses scatter that no shop has.

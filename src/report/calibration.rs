@@ -14,17 +14,45 @@ fn doubted(Estimate { value, error }: Estimate) -> String {
 /// The report of the cutting coefficients.
 pub fn forces(found: &Coefficients, flutes: usize) -> Document {
     let worst = stats::range(found.compared.iter().map(|feed| feed.error_percent)).1;
-    let check = if found.compared.len() > 2 { format!(" Each feed, simulated from the others, is within {}%.", number(worst)) } else { String::new() };
-    let mut document = Document::new("Cutting coefficients", None, format!("Ktc is {} N/mm².{check}", doubted(found.estimates[0])));
-    document.table(Table::new(&["Coefficient", "Value ± standard error"], KEYS.iter().zip(found.estimates).map(|(key, estimate)| [key.to_string(), doubted(estimate)])));
+    let check = if found.compared.len() > 2 {
+        format!(" Each feed, simulated from the others, is within {}%.", number(worst))
+    } else {
+        String::new()
+    };
+    let mut document = Document::new(
+        "Cutting coefficients",
+        None,
+        format!("Ktc is {} N/mm².{check}", doubted(found.estimates[0])),
+    );
+    document.table(Table::new(
+        &["Coefficient", "Value ± standard error"],
+        KEYS.iter()
+            .zip(found.estimates)
+            .map(|(key, estimate)| [key.to_string(), doubted(estimate)]),
+    ));
     let axes = |forces: [f64; 3]| forces.map(number).join(", ");
-    let rows = found.compared.iter().map(|feed| [number(feed.feed_per_tooth_mm), axes(feed.measured_n), axes(feed.simulated_n), number(feed.error_percent)]);
-    document.table(Table::new(&["Feed, mm/tooth", "Measured mean, N", "Simulated, N", "Off, %"], rows));
+    let rows = found.compared.iter().map(|feed| {
+        [
+            number(feed.feed_per_tooth_mm),
+            axes(feed.measured_n),
+            axes(feed.simulated_n),
+            number(feed.error_percent),
+        ]
+    });
+    document
+        .table(Table::new(&["Feed, mm/tooth", "Measured mean, N", "Simulated, N", "Off, %"], rows));
     document.text(format!("The tool's x, y and z were found in {}.", found.axes.join(", ")));
     for feed in &found.compared {
-        let mut chart = Chart::new(format!("One tooth period at {} mm", number(feed.feed_per_tooth_mm)), "angle, degrees (dots: measured, lines: simulated)", "force, N");
+        let mut chart = Chart::new(
+            format!("One tooth period at {} mm", number(feed.feed_per_tooth_mm)),
+            "angle, degrees (dots: measured, lines: simulated)",
+            "force, N",
+        );
         for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
-            let [measured, simulated] = feed.waveforms.each_ref().map(|waveform| bin_angles(flutes).zip(waveform[axis].clone()));
+            let [measured, simulated] = feed
+                .waveforms
+                .each_ref()
+                .map(|waveform| bin_angles(flutes).zip(waveform[axis].clone()));
             chart = chart.series(name, Style::Line, simulated).series("", Style::Dots, measured);
         }
         document.chart(chart);
@@ -34,14 +62,35 @@ pub fn forces(found: &Coefficients, flutes: usize) -> Document {
 
 /// The report of the modes.
 pub fn modes(axes: &[(&str, Axis)]) -> Document {
-    let each = axes.iter().map(|(name, axis)| format!("In {name}, {} explain {:.1}% of the response.", super::run::counted(axis.modes.len() as u64, "mode"), 100.0 * axis.explained));
+    let each = axes.iter().map(|(name, axis)| {
+        format!(
+            "In {name}, {} explain {:.1}% of the response.",
+            super::run::counted(axis.modes.len() as u64, "mode"),
+            100.0 * axis.explained
+        )
+    });
     let mut document = Document::new("Modes", None, each.collect::<Vec<_>>().join(" "));
-    let rows = axes.iter().flat_map(|(name, axis)| axis.modes.iter().map(|mode| [name.to_string(), doubted(mode.frequency_hz), doubted(mode.damping_ratio), doubted(mode.stiffness_n_um)]));
-    document.table(Table::new(&["Axis", "Frequency, Hz", "Damping ratio", "Stiffness, N/µm"], rows));
+    let rows = axes.iter().flat_map(|(name, axis)| {
+        axis.modes.iter().map(|mode| {
+            [
+                name.to_string(),
+                doubted(mode.frequency_hz),
+                doubted(mode.damping_ratio),
+                doubted(mode.stiffness_n_um),
+            ]
+        })
+    });
+    document
+        .table(Table::new(&["Axis", "Frequency, Hz", "Damping ratio", "Stiffness, N/µm"], rows));
     for (name, axis) in axes {
-        let curve = |column: usize| axis.curve.iter().map(move |line| (line[0], libm::log10(line[column])));
+        let curve =
+            |column: usize| axis.curve.iter().map(move |line| (line[0], libm::log10(line[column])));
         let chart = Chart::new(format!("Receptance in {name}"), "frequency, Hz", "log10 of µm/N");
-        document.chart(chart.series("measured", Style::Reference, curve(1)).series("fitted", Style::Line, curve(2)));
+        document.chart(chart.series("measured", Style::Reference, curve(1)).series(
+            "fitted",
+            Style::Line,
+            curve(2),
+        ));
     }
     document
 }
@@ -50,7 +99,10 @@ pub fn modes(axes: &[(&str, Axis)]) -> Document {
 pub fn drift(drift: &Drift, foreseen: &[Foreseen], covered: (usize, usize)) -> Document {
     let headline = match covered {
         (_, 0) => "The log is too short to check the fit on later passes.".into(),
-        (inside, later) => format!("Simulated from the early passes alone, the 90% band holds {inside} of {later} later ones ({:.0}%).", 100.0 * inside as f64 / later as f64),
+        (inside, later) => format!(
+            "Simulated from the early passes alone, the 90% band holds {inside} of {later} later ones ({:.0}%).",
+            100.0 * inside as f64 / later as f64
+        ),
     };
     let mut document = Document::new("Drift, wear and noise", None, headline);
     let rows = [
@@ -64,12 +116,24 @@ pub fn drift(drift: &Drift, foreseen: &[Foreseen], covered: (usize, usize)) -> D
         ("Scatter between passes, µm", number(drift.pass_noise_um)),
         ("Scatter between points, µm", number(drift.point_noise_um)),
     ];
-    document.table(Table::new(&["From the whole log", "Value ± standard error"], rows.map(|(label, value)| [label.into(), value])));
+    document.table(Table::new(
+        &["From the whole log", "Value ± standard error"],
+        rows.map(|(label, value)| [label.into(), value]),
+    ));
     for series in foreseen.iter().take(12) {
         let edge = |end: usize| series.passes.iter().map(move |pass| (pass.0 as f64, pass.2[end]));
-        let chart = Chart::new(&series.name, "pass", "error without the offset, µm").spans("fitted", vec![(0.0, series.fitted as f64 + 0.5)]);
-        let chart = chart.series("simulated 90% band", Style::Reference, edge(0)).series("", Style::Reference, edge(1));
-        document.chart(chart.series("measured", Style::Dots, series.passes.iter().map(|pass| (pass.0 as f64, pass.1))));
+        let chart = Chart::new(&series.name, "pass", "error without the offset, µm")
+            .spans("fitted", vec![(0.0, series.fitted as f64 + 0.5)]);
+        let chart = chart.series("simulated 90% band", Style::Reference, edge(0)).series(
+            "",
+            Style::Reference,
+            edge(1),
+        );
+        document.chart(chart.series(
+            "measured",
+            Style::Dots,
+            series.passes.iter().map(|pass| (pass.0 as f64, pass.1)),
+        ));
     }
     document
 }

@@ -4,14 +4,16 @@
 
 pub mod calibration;
 mod chart;
-pub mod survey;
 mod document;
+pub mod model;
 pub mod physics;
 pub mod replay;
+pub mod roughness;
 pub mod run;
 mod run_charts;
 pub mod seeds;
 pub mod signals;
+pub mod survey;
 mod svg;
 pub mod tables;
 

@@ -64,7 +64,9 @@ impl Chart {
         let colour = |series: &Series| match series.style {
             Style::Reference => GREY,
             Style::Marks => ALARM,
-            _ => *last.insert(last.filter(|_| series.name.is_empty()).or_else(|| next.next()).unwrap_or(INK)),
+            _ => *last.insert(
+                last.filter(|_| series.name.is_empty()).or_else(|| next.next()).unwrap_or(INK),
+            ),
         };
         self.series.iter().map(colour).collect()
     }

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::numeric::stats;
 use crate::policy::{Needs, Observation};
+use crate::predict::roughness::Predictor;
 use crate::predict::shape::Estimator;
 use crate::signal::Layout;
 use crate::{Error, Result};
@@ -20,6 +21,9 @@ const IMPLAUSIBLE: f64 = 2.0;
 #[derive(Default)]
 struct Wall {
     estimator: Option<Estimator>,
+    roughness: Option<Predictor>,
+    /// Whether its tool has been predicted to leave too rough a wall.
+    too_rough: bool,
     effect: Effect,
     parts: u64,
     tool_passes: u64,
@@ -62,11 +66,16 @@ impl<'a> Loop<'a> {
                 register.and_then(|register| register.policy.needs().estimate.or(plan.estimate));
             let estimator = segments
                 .map(|segments| Estimator::new(&plan.estimator, layout, segments, plan.seed));
-            Wall { estimator, ..Wall::default() }
+            let roughness = plan
+                .roughness
+                .as_ref()
+                .filter(|_| !cut.roughing)
+                .map(|settings| Predictor::new(settings, layout, cut.parameters, plan.seed));
+            Ok(Wall { estimator, roughness: roughness.transpose()?, ..Wall::default() })
         };
         Ok(Self {
             plan,
-            walls: plan.cuts.iter().map(wall).collect(),
+            walls: plan.cuts.iter().map(wall).collect::<Result<_>>()?,
             registers,
             intake: Intake::new(plan, layout),
             log: Log::default(),
@@ -125,6 +134,14 @@ impl<'a> Loop<'a> {
             return Ok(());
         }
         let wall = &mut self.walls[cut];
+        if let (Some(predictor), Some(mut samples)) = (&mut wall.roughness, taken.samples) {
+            record.predicted_ra_um = predictor.predict(pass, &mut samples)?;
+            let limit_um = self.plan.roughness.as_ref().and_then(|settings| settings.new_tool_um);
+            wall.too_rough = record
+                .predicted_ra_um
+                .zip(limit_um)
+                .is_some_and(|(ra_um, limit_um)| ra_um > limit_um);
+        }
         let estimate_um = match (&mut wall.estimator, taken.windows) {
             (Some(estimator), Some(windows)) => {
                 estimator.estimate(pass, &windows, self.plan.points)
@@ -151,6 +168,20 @@ impl<'a> Loop<'a> {
         if record.readings_um[point].is_none() {
             (record.readings_um[point], record.probed) = (Some(error_um), true);
             self.unread.extend(Some(pass).filter(|pass| !self.unread.contains(pass)));
+        }
+    }
+
+    fn read_roughness(&mut self, pass: u64, ra_um: f64) {
+        let Some(record) = self.log.find(pass).filter(|_| ra_um > 0.0 && ra_um.is_finite()) else {
+            return;
+        };
+        record.ra_um = Some(ra_um);
+        if self.walls[record.cut]
+            .roughness
+            .as_mut()
+            .is_some_and(|predictor| predictor.learn(pass, ra_um))
+        {
+            record.notes.push("the predicted roughness has drifted from the measurements".into());
         }
     }
 
@@ -204,7 +235,7 @@ impl<'a> Loop<'a> {
             .zip(&self.plan.cuts)
             .filter(|(_, cut)| cut.offset_number == number)
         {
-            wall.tool_passes = 0;
+            (wall.tool_passes, wall.too_rough) = (0, false);
             wall.effect.tool_changed();
             wall.estimator.iter_mut().for_each(Estimator::forget);
         }
@@ -220,6 +251,14 @@ impl<'a> Loop<'a> {
             features,
             self.walls[cut].estimator.iter().flat_map(Estimator::channels),
         );
+        self.intake
+            .keep(self.walls[cut].roughness.as_ref().map_or(&[], |predictor| &predictor.channels));
+        if std::mem::take(&mut self.walls[cut].too_rough) {
+            self.coming
+                .notes
+                .push("a new tool was called for, as the wall was predicted too rough".into());
+            return Ok(Answer::NewTool);
+        }
         if cut == 0 && self.plan.cuts[0].roughing {
             self.early.clear();
         }
@@ -268,9 +307,7 @@ impl<'a> Loop<'a> {
             Event::EarlyFeatures(features) => self.early = features.to_vec(),
             Event::PassEnded => self.end()?,
             Event::Reading { pass, point, error_um } => self.read(pass, point, error_um),
-            Event::Roughness { pass, ra_um } => {
-                self.log.find(pass).into_iter().for_each(|record| record.ra_um = Some(ra_um))
-            }
+            Event::Roughness { pass, ra_um } => self.read_roughness(pass, ra_um),
             Event::ToolChanged { offset_number } => self.change_tool(offset_number)?,
             Event::OffsetSeen { offset_number, offset_um } => {
                 self.registers

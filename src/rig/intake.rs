@@ -9,12 +9,17 @@ const ZERO_SAMPLES: usize = 48;
 /// A zero that has moved by this many deviations of the noise is drifting.
 const ZERO_DEVIATIONS: f64 = 6.0;
 
+/// Of a longer pass, only this many samples are kept.
+const KEPT_MAX: usize = 1 << 20;
+
 /// What the signals of a pass came to.
 pub(super) struct Taken {
     /// The mean of each feature channel; NaN where it cannot be trusted.
     pub features: Vec<f64>,
     /// The estimator's windows, if they can be trusted.
     pub windows: Option<Vec<Vec<Moments>>>,
+    /// The samples of the channels that were to be kept, if they can be trusted.
+    pub samples: Option<Vec<Vec<f32>>>,
     /// What was wrong, and whether a sensor is to blame.
     pub trouble: Vec<(String, bool)>,
 }
@@ -29,6 +34,8 @@ pub(super) struct Intake {
     pub wanted: Vec<bool>,
     windowed: Vec<bool>,
     synchroniser: Option<Synchroniser>,
+    /// The channels whose samples are kept, and those samples.
+    kept: Vec<(usize, Vec<f32>)>,
     sums: Vec<(f64, usize)>,
     ailments: Vec<Option<Ailment>>,
     gap: Option<String>,
@@ -49,6 +56,7 @@ impl Intake {
             wanted: vec![false; count],
             windowed: vec![false; count],
             synchroniser: None,
+            kept: Vec::new(),
             sums: Vec::new(),
             ailments: Vec::new(),
             gap: None,
@@ -69,6 +77,12 @@ impl Intake {
         (self.sums, self.ailments) =
             (vec![(0.0, 0); self.wanted.len()], vec![None; self.wanted.len()]);
         (self.cut, self.gap) = (cut, None);
+    }
+
+    /// Keeps the samples of these DAQ channels too, in the pass just prepared for.
+    pub fn keep(&mut self, channels: &[usize]) {
+        channels.iter().for_each(|&channel| self.wanted[channel] = true);
+        self.kept = channels.iter().map(|&channel| (channel, Vec::new())).collect();
     }
 
     fn drifts(&mut self, channel: usize, values: &[f32]) -> bool {
@@ -93,6 +107,10 @@ impl Intake {
                 let drifts = self.sums[channel].1 == 0 && self.drifts(channel, values);
                 self.ailments[channel] = diagnose(values).or(drifts.then_some(Ailment::Drifting));
             }
+            self.kept
+                .iter_mut()
+                .filter(|kept| kept.0 == channel && kept.1.len() < KEPT_MAX)
+                .for_each(|kept| kept.1.extend(values));
             let (sum, count) = &mut self.sums[channel];
             *count += values.len();
             if self.feature_channels.contains(&channel) {
@@ -114,6 +132,9 @@ impl Intake {
         let features = self.feature_channels.iter().map(mean).collect();
         let usable =
             (0..self.wanted.len()).all(|channel| !self.windowed[channel] || sound(channel));
+        let whole =
+            self.kept.iter().all(|(channel, samples)| sound(*channel) && samples.len() >= 16);
+        let samples = whole.then(|| self.kept.drain(..).map(|kept| kept.1).collect());
         let ailing = self.layout.names().zip(&self.ailments);
         let ailing = ailing.filter_map(|(name, ailment)| {
             Some((format!("{name} is {}; it is not used", (*ailment)?), true))
@@ -121,6 +142,6 @@ impl Intake {
         let gap = self.gap.iter().map(|reason| (format!("samples were lost: {reason}"), false));
         let trouble = gap.chain(ailing).collect();
         let windows = self.synchroniser.take().filter(|_| usable).map(Synchroniser::finish);
-        Taken { features, windows, trouble }
+        Taken { features, windows, samples, trouble }
     }
 }

@@ -3,13 +3,13 @@
 use super::Guard;
 use crate::Result;
 use crate::policy::Policy;
-use crate::predict::shape;
+use crate::predict::{roughness, shape};
 
 /// Makes the policy of one offset number, given the tightest tolerance among its cuts.
 pub type PolicyMaker<'a> = &'a (dyn Fn(f64) -> Result<Box<dyn Policy>> + Sync);
 
 /// What an operator would know of one cut.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct CutPlan {
     /// What reports call it.
     pub name: String,
@@ -19,6 +19,8 @@ pub struct CutPlan {
     pub tolerance_um: f64,
     /// Whether it only gives signals for the cuts that follow.
     pub roughing: bool,
+    /// Its values of [`roughness::PARAMETERS`].
+    pub parameters: [f64; 5],
 }
 
 /// The job, as the loop sees it.
@@ -36,6 +38,8 @@ pub struct Plan {
     pub estimator: shape::Settings,
     /// Runs the estimator on this many segments even if the policy has no use for it.
     pub estimate: Option<usize>,
+    /// The prediction of roughness, if it is wanted.
+    pub roughness: Option<roughness::Settings>,
     /// The seed of the estimator's own randomness.
     pub seed: u64,
 }

@@ -12,6 +12,18 @@ macro_rules! scenarios {
 const SCENARIOS: &[(&str, &str)] = scenarios![
     "shape-c45"
     "shape-c45-published"
+    "aluminium"
+    "chatter"
+    "production"
+    "roughness-die-steel"
+    "roughness-refresh"
+    "sparse-probing"
+    "thin-wall"
+    "titanium"
+    "fault-dead-sensor"
+    "fault-probing"
+    "fault-tool"
+    "fault-wrong-sign"
 ];
 
 static PRESETS: LazyLock<Value> = LazyLock::new(|| {

@@ -1,9 +1,10 @@
 //! The keys of a scenario, and what the simulator and the loop are each told of it.
 
+use super::Factorial;
 use crate::error::nearest;
 use crate::machine::simulated::{Fault, Job, Production, Shop};
-use crate::predict::shape;
-use crate::process::{Cut, Material, Modes, Setup, Thermal, Tool, Variation, Wear};
+use crate::predict::{roughness, shape};
+use crate::process::{Cut, Material, Modes, Setup, Surface, Thermal, Tool, Variation, Wear};
 use crate::rig::{Checks, CutPlan, Guard, Plan, Verdict};
 use crate::sensors::{self, Probe};
 use crate::{Checked, Invalid, policy};
@@ -65,6 +66,12 @@ pub struct Scenario {
     pub features: Vec<String>,
     /// The shape-error estimator that `window` uses.
     pub estimator: shape::Settings,
+    /// The texture of walls, where their roughness is predicted or checked.
+    pub surface: Surface,
+    /// Predicts each pass's roughness. Left out, none is predicted.
+    pub roughness: Option<roughness::Settings>,
+    /// Makes `run` the roughness paper's offline study instead of the closed loop.
+    pub factorial: Option<Factorial>,
     /// The policy, or its name.
     pub policy: policy::Settings,
     /// The limits that no policy can pass.
@@ -102,6 +109,9 @@ impl Default for Scenario {
             policy: policy::Settings::default(),
             guard: Guard::default(),
             faults: Vec::new(),
+            surface: Surface::default(),
+            roughness: None,
+            factorial: None,
             checks: Checks::default(),
         }
     }
@@ -135,7 +145,9 @@ impl Scenario {
             estimator_over_baseline: None,
             ..self.checks.clone()
         };
-        Self { policy, checks, ..self.clone() }
+        let checks =
+            Checks { ra_um: checks.ra_um.or(self.roughness.as_ref().map(|_| f64::MAX)), ..checks };
+        Self { policy, checks, roughness: None, ..self.clone() }
     }
 
     /// The scenario as a file that needs no other.
@@ -157,17 +169,30 @@ impl Scenario {
             sensors: self.sensors.clone(),
             probe: self.probe.clone(),
             faults: self.faults.clone(),
+            surface: (self.roughness.is_some()
+                || self.checks.ra_um.is_some()
+                || self.factorial.is_some())
+            .then(|| self.surface.clone()),
         }
     }
 
     /// What the loop is told.
     pub fn plan(&self) -> Plan {
         let cut =
-            |(index, Job { setup: Setup { cut, .. }, offset_number, .. }): (usize, Job)| CutPlan {
-                name: cut.name.unwrap_or_else(|| format!("cut {}", index + 1)),
-                offset_number,
-                tolerance_um: cut.tolerance_um.unwrap_or(self.tolerance_um),
-                roughing: cut.roughing,
+            |(index, Job { setup: Setup { cut, tool, .. }, offset_number, .. }): (usize, Job)| {
+                CutPlan {
+                    parameters: [
+                        cut.spindle_rpm,
+                        cut.feed_per_tooth_mm,
+                        60.0 * cut.feed_mm_s(&tool),
+                        cut.axial_depth_mm,
+                        cut.radial_depth_mm,
+                    ],
+                    name: cut.name.unwrap_or_else(|| format!("cut {}", index + 1)),
+                    offset_number,
+                    tolerance_um: cut.tolerance_um.unwrap_or(self.tolerance_um),
+                    roughing: cut.roughing,
+                }
             };
         Plan {
             cuts: self.jobs().into_iter().enumerate().map(cut).collect(),
@@ -176,6 +201,7 @@ impl Scenario {
             features: self.features.clone(),
             estimator: self.estimator.clone(),
             estimate: self.checks.ask_for_estimate().then_some(self.policy.window),
+            roughness: self.roughness.clone(),
             seed: self.seed,
         }
     }
@@ -238,7 +264,13 @@ impl Scenario {
         Invalid::under("policy", self.policy.check())?;
         Invalid::under("guard", self.guard.check())?;
         Invalid::under("checks", self.checks.check())?;
+        Invalid::under("surface", self.surface.check())?;
         let layout = self.sensors.layout();
+        Invalid::under(
+            "roughness",
+            self.roughness.as_ref().map_or(Ok(()), |settings| settings.check(&layout)),
+        )?;
+        self.factorial.as_ref().map_or(Ok(()), |factorial| factorial.check(self))?;
         for (index, feature) in
             self.features.iter().enumerate().filter(|(_, f)| layout.names().all(|name| name != *f))
         {

@@ -89,6 +89,11 @@ impl Layer {
                 .map_err(|error| fault("extends", error.to_string()))?;
             Self::parse(&origin, text, &folder, depth + 1, layers)?;
         }
+        if let Some(Value::String(model)) =
+            layer.tree.get_mut("roughness").and_then(|keys| keys.get_mut("model"))
+        {
+            *model = folder.join(&model).display().to_string();
+        }
         layers.push(layer);
         Ok(())
     }

@@ -2,7 +2,9 @@
 
 mod builtin;
 mod experiment;
+mod factorial;
 mod layer;
+pub use factorial::Factorial;
 mod locate;
 mod ranges;
 mod source;

@@ -3,6 +3,7 @@
 use super::layer::{self, Layer};
 use super::{Range, Scenario, locate, ranges, tree};
 use crate::error::nearest;
+use crate::formats::read_stored;
 use crate::{Error, Invalid, Result};
 use serde_yaml::{Mapping, Value};
 use std::path::Path;
@@ -173,8 +174,25 @@ impl Source {
             tree::put(&mut tree, &range.key, range.value(value(range)))
                 .map_err(|problem| Invalid { key: range.key.clone(), problem })?;
         }
-        let scenario: Scenario =
+        let mut scenario: Scenario =
             serde_path_to_error::deserialize(tree).map_err(|error| explain(&error))?;
+        if let Some(settings) = &mut scenario.roughness
+            && let Some(path) = &settings.model
+        {
+            let known = self
+                .nominal
+                .roughness
+                .as_ref()
+                .filter(|known| known.model == settings.model)
+                .and_then(|known| known.loaded.clone());
+            let read = || {
+                read_stored(Path::new(path)).map(Arc::new).map_err(|error| Invalid {
+                    key: "roughness.model".into(),
+                    problem: error.to_string(),
+                })
+            };
+            settings.loaded = Some(known.map_or_else(read, Ok)?);
+        }
         scenario.check().map(|()| scenario)
     }
 

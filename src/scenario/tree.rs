@@ -59,7 +59,7 @@ pub(super) fn prune(tree: &mut Value) {
     match tree {
         Value::Mapping(keys) => keys.retain(|_, value| {
             prune(value);
-            !(value.is_null() || value == "" || value.as_mapping().is_some_and(Mapping::is_empty))
+            !(value.is_null() || value == "")
         }),
         Value::Sequence(items) => items.iter_mut().for_each(prune),
         _ => {}

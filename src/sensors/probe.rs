@@ -21,11 +21,24 @@ pub struct Probe {
     pub new_tool: bool,
     /// The share of thermal drift that the probe, carried by the same axes, cannot see.
     pub blind_share: f64,
+    /// Where roughness is simulated, one part in this many has it measured. 0 measures none.
+    pub roughness_interval: u64,
+    /// The scatter of such a measurement, as a fraction.
+    pub roughness_noise: f64,
 }
 
 impl Default for Probe {
     fn default() -> Self {
-        Self { points: 5, noise_um: 1.0, interval: 1, delay: 0, new_tool: true, blind_share: 0.2 }
+        Self {
+            points: 5,
+            noise_um: 1.0,
+            interval: 1,
+            delay: 0,
+            new_tool: true,
+            blind_share: 0.2,
+            roughness_interval: 1,
+            roughness_noise: 0.02,
+        }
     }
 }
 
@@ -34,6 +47,7 @@ impl Probe {
     pub fn check(&self) -> Checked {
         Invalid::outside("points", self.points, 1..=100)?;
         Invalid::outside("noise_um", self.noise_um, 0.0..=1000.0)?;
+        Invalid::outside("roughness_noise", self.roughness_noise, 0.0..=1.0)?;
         Invalid::outside("delay", self.delay, 0..=1000)?;
         Invalid::outside("blind_share", self.blind_share, 0.0..=1.0)
     }

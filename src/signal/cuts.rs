@@ -13,13 +13,15 @@ const SEPARATION_MIN: f64 = 0.8;
 fn two_levels(values: &[f64]) -> (f64, f64, f64) {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
-    let (count, total, spread) = (sorted.len() as f64, sorted.iter().sum::<f64>(), stats::deviation(&sorted));
+    let (count, total, spread) =
+        (sorted.len() as f64, sorted.iter().sum::<f64>(), stats::deviation(&sorted));
     let (mut below, mut best) = (0.0, (0.0, 0.0, 0.0));
     for (index, value) in (1..sorted.len()).zip(&sorted) {
         below += value;
         let (few, many) = (index as f64, count - index as f64);
         let (low, high) = (below / few, (total - below) / many);
-        let explained = few * many / count * (high - low) * (high - low) / (spread * spread * (count - 1.0));
+        let explained =
+            few * many / count * (high - low) * (high - low) / (spread * spread * (count - 1.0));
         best = if explained > best.0 { (explained, low, high) } else { best };
     }
     best
@@ -29,21 +31,40 @@ fn two_levels(values: &[f64]) -> (f64, f64, f64) {
 fn activity(blocks: &[Moments]) -> Option<(f64, Vec<f64>)> {
     let sizes: Vec<f64> = blocks.iter().map(|block| block.variance().sqrt()).collect();
     let floor = 1e-3 * stats::range(sizes.iter().copied()).1 + f64::MIN_POSITIVE;
-    let (loudness, means): (Vec<f64>, Vec<f64>) = blocks.iter().zip(&sizes).map(|(block, size)| (libm::log(size + floor), block.mean)).unzip();
-    let scaled = |values: &[f64], air: f64, cut: f64| values.iter().map(|value| (value - air) / (cut - air)).collect::<Vec<_>>();
-    let ((by_sound, quiet, loud), (by_level, low, high)) = (two_levels(&loudness), two_levels(&means));
-    let by_sound = (loud - quiet > libm::log(1.8)).then(|| (by_sound + 0.1, scaled(&loudness, quiet, loud)));
+    let (loudness, means): (Vec<f64>, Vec<f64>) = blocks
+        .iter()
+        .zip(&sizes)
+        .map(|(block, size)| (libm::log(size + floor), block.mean))
+        .unzip();
+    let scaled = |values: &[f64], air: f64, cut: f64| {
+        values.iter().map(|value| (value - air) / (cut - air)).collect::<Vec<_>>()
+    };
+    let ((by_sound, quiet, loud), (by_level, low, high)) =
+        (two_levels(&loudness), two_levels(&means));
+    let by_sound =
+        (loud - quiet > libm::log(1.8)).then(|| (by_sound + 0.1, scaled(&loudness, quiet, loud)));
     // A load shows as a level away from zero.
     let (air, cut) = if low.abs() < high.abs() { (low, high) } else { (high, low) };
-    let by_level = (high - low > 2.0 * stats::median(&sizes)).then(|| (by_level, scaled(&means, air, cut)));
-    by_sound.into_iter().chain(by_level).filter(|found| found.0 >= SEPARATION_MIN).max_by(|a, b| a.0.total_cmp(&b.0))
+    let by_level =
+        (high - low > 2.0 * stats::median(&sizes)).then(|| (by_level, scaled(&means, air, cut)));
+    by_sound
+        .into_iter()
+        .chain(by_level)
+        .filter(|found| found.0 >= SEPARATION_MIN)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
 }
 
 /// The blocks in which the tool cuts, by the channel that shows it best. `None` if no channel has
 /// two levels, as in a record that is all cutting.
 pub fn find_cuts(channels: &[Vec<Moments>]) -> Option<Vec<Range<usize>>> {
-    let sound = |blocks: &&Vec<Moments>| blocks.len() >= 3 * BLOCKS_MIN && blocks.iter().all(|block| block.rms() < 1e12);
-    let (_, activity) = channels.iter().filter(sound).filter_map(|blocks| activity(blocks)).max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let sound = |blocks: &&Vec<Moments>| {
+        blocks.len() >= 3 * BLOCKS_MIN && blocks.iter().all(|block| block.rms() < 1e12)
+    };
+    let (_, activity) = channels
+        .iter()
+        .filter(sound)
+        .filter_map(|blocks| activity(blocks))
+        .max_by(|a, b| a.0.total_cmp(&b.0))?;
     let (mut cuts, mut cutting) = (Vec::<Range<usize>>::new(), false);
     for (index, level) in activity.into_iter().enumerate() {
         cutting = level > if cutting { 0.4 } else { 0.55 };
@@ -61,15 +82,33 @@ pub fn find_cuts(channels: &[Vec<Moments>]) -> Option<Vec<Range<usize>>> {
 pub fn isolate_cut(channels: &mut [Vec<f32>], rate_hz: f64) -> Range<usize> {
     let count = channels.iter().map(Vec::len).min().unwrap_or(0);
     let block = ((0.1 * rate_hz) as usize).min(count / 100).max(16);
-    let blocks: Vec<Vec<Moments>> = channels.iter().map(|values| values[..count].chunks_exact(block).map(Moments::brief).collect()).collect();
+    let blocks: Vec<Vec<Moments>> = channels
+        .iter()
+        .map(|values| values[..count].chunks_exact(block).map(Moments::brief).collect())
+        .collect();
     let Some(cuts) = find_cuts(&blocks) else { return 0..count };
-    let in_air = |index: &usize| cuts.iter().all(|cut| index + 2 < cut.start || *index > cut.end + 1);
+    let in_air =
+        |index: &usize| cuts.iter().all(|cut| index + 2 < cut.start || *index > cut.end + 1);
     for (values, blocks) in channels.iter_mut().zip(&blocks) {
-        let (places, zeros): (Vec<f64>, Vec<f64>) = (0..blocks.len()).filter(in_air).map(|index| ((index as f64 + 0.5) * block as f64, blocks[index].mean)).unzip();
-        let (middle, zero, (first, last)) = (stats::mean(&places), stats::mean(&zeros), stats::range(places.iter().copied()));
-        let moment = |values: &[f64], about: f64| places.iter().zip(values).map(|(place, value)| (place - middle) * (value - about)).sum::<f64>();
+        let (places, zeros): (Vec<f64>, Vec<f64>) = (0..blocks.len())
+            .filter(in_air)
+            .map(|index| ((index as f64 + 0.5) * block as f64, blocks[index].mean))
+            .unzip();
+        let (middle, zero, (first, last)) =
+            (stats::mean(&places), stats::mean(&zeros), stats::range(places.iter().copied()));
+        let moment = |values: &[f64], about: f64| {
+            places
+                .iter()
+                .zip(values)
+                .map(|(place, value)| (place - middle) * (value - about))
+                .sum::<f64>()
+        };
         // A slope from air on one side only would be thrown far across the cut.
-        let slope = if last - first > count as f64 / 2.0 { moment(&zeros, zero) / moment(&places, middle) } else { 0.0 };
+        let slope = if last - first > count as f64 / 2.0 {
+            moment(&zeros, zero) / moment(&places, middle)
+        } else {
+            0.0
+        };
         for (index, value) in values.iter_mut().enumerate().filter(|_| !zeros.is_empty()) {
             *value -= (zero + slope * (index as f64 - middle)) as f32;
         }

@@ -10,8 +10,8 @@ mod sync;
 
 pub use channel::{Block, Channel, Layout};
 pub use cuts::{find_cuts, isolate_cut};
-pub use orders::{ORDER_FEATURES, Orders};
 pub use health::{Ailment, diagnose};
 pub use moments::{FEATURES, Moments, STATISTICS, energy};
+pub use orders::{ORDER_FEATURES, Orders};
 pub use spline::Spline;
 pub use sync::Synchroniser;

@@ -76,7 +76,8 @@ fn chunk<S: Simd, const MAGNITUDES: bool>(simd: S, values: &[f32]) -> Moments {
     let centre = first + sum.reduce_sum() / count as f32;
     // Fourth powers of very large or very small signals would leave single precision.
     let (min, max) = (min.reduce_min(), max.reduce_max());
-    let halvings = if (max - min).is_normal() { libm::ilogbf(max - min).clamp(-120, 120) } else { 0 };
+    let halvings =
+        if (max - min).is_normal() { libm::ilogbf(max - min).clamp(-120, 120) } else { 0 };
     let (shrink, unit) = (libm::ldexpf(1.0, -halvings), libm::ldexp(1.0, halvings));
     let off = (tail(simd, rest, centre) - centre) * shrink;
     let mut sums = [off, off * off, off * off * off, (off * off) * (off * off)];
@@ -92,7 +93,12 @@ fn chunk<S: Simd, const MAGNITUDES: bool>(simd: S, values: &[f32]) -> Moments {
         }
     }
     let total = |sum: f32x16<S>| f64::from(sum.reduce_sum());
-    let (d, s2, s3, s4) = (total(sums[0]) / count * unit, total(sums[1]) * unit * unit, total(sums[2]) * unit * unit * unit, total(sums[3]) * unit * unit * unit * unit);
+    let (d, s2, s3, s4) = (
+        total(sums[0]) / count * unit,
+        total(sums[1]) * unit * unit,
+        total(sums[2]) * unit * unit * unit,
+        total(sums[3]) * unit * unit * unit * unit,
+    );
     // The centre is the mean only to single precision.
     let central = [
         (s2 - count * d * d).max(0.0),

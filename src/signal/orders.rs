@@ -3,7 +3,15 @@
 use crate::numeric::spectrum::Spectrum;
 
 /// What [`Orders::shares`] gives, in order.
-pub const ORDER_FEATURES: [&str; 7] = ["spindle_1_energy", "spindle_2_energy", "tooth_1_energy", "tooth_2_energy", "tooth_3_energy", "tooth_4_energy", "chatter_index"];
+pub const ORDER_FEATURES: [&str; 7] = [
+    "spindle_1_energy",
+    "spindle_2_energy",
+    "tooth_1_energy",
+    "tooth_2_energy",
+    "tooth_3_energy",
+    "tooth_4_energy",
+    "chatter_index",
+];
 
 /// The spindle's speed and the tool's teeth.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,14 +29,35 @@ impl Orders {
         let rate_hz = spectrum.step_hz * 2.0 * (spectrum.amplitudes.len() - 1) as f64;
         let line_hz = rate_hz / samples as f64;
         // A Hann window spreads a tone over two lines each way, and one and a half lines of power.
-        let (reach_hz, scale) = ((2.0 * line_hz).max(0.05 * self.spindle_hz), spectrum.step_hz / line_hz / 3.0);
-        let power = |within: &dyn Fn(f64) -> bool| spectrum.lines().filter(|line| within(line.0)).map(|line| line.1 * line.1 * scale).sum::<f64>();
+        let (reach_hz, scale) =
+            ((2.0 * line_hz).max(0.05 * self.spindle_hz), spectrum.step_hz / line_hz / 3.0);
+        let power = |within: &dyn Fn(f64) -> bool| {
+            spectrum
+                .lines()
+                .filter(|line| within(line.0))
+                .map(|line| line.1 * line.1 * scale)
+                .sum::<f64>()
+        };
         let band = |order: usize| {
             let centre_hz = order as f64 * self.spindle_hz;
-            if centre_hz < rate_hz / 2.0 { power(&|hz| (hz - centre_hz).abs() <= reach_hz) } else { f64::NAN }
+            if centre_hz < rate_hz / 2.0 {
+                power(&|hz| (hz - centre_hz).abs() <= reach_hz)
+            } else {
+                f64::NAN
+            }
         };
-        let between = power(&|hz| (hz - (hz / self.spindle_hz).round() * self.spindle_hz).abs() > reach_hz) / power(&|_| true);
-        let found = [band(1), band(2), band(self.flutes), band(2 * self.flutes), band(3 * self.flutes), band(4 * self.flutes), between];
+        let between =
+            power(&|hz| (hz - (hz / self.spindle_hz).round() * self.spindle_hz).abs() > reach_hz)
+                / power(&|_| true);
+        let found = [
+            band(1),
+            band(2),
+            band(self.flutes),
+            band(2 * self.flutes),
+            band(3 * self.flutes),
+            band(4 * self.flutes),
+            between,
+        ];
         if reach_hz < 0.45 * self.spindle_hz { found } else { [f64::NAN; 7] }
     }
 }

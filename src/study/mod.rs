@@ -2,6 +2,7 @@
 
 mod capture;
 mod replay;
+mod roughness;
 mod run;
 mod runner;
 mod seeds;
@@ -10,6 +11,7 @@ mod tracked;
 
 pub use capture::{Capture, Level, Recorder};
 pub use replay::Replay;
+pub use roughness::{Comparison, Given, Scored, Trial};
 pub use run::{Judged, Run};
 pub use runner::Runner;
 pub use seeds::{Outcome, Seeds};

@@ -29,7 +29,7 @@ impl Replay {
                 name: series.name.clone(),
                 offset_number: 1,
                 tolerance_um: self.tolerance_um,
-                roughing: false,
+                ..CutPlan::default()
             }],
             points: series.passes.iter().map(|pass| pass.errors_um.len()).max().unwrap_or(1),
             guard: self.guard,

@@ -42,21 +42,43 @@ impl Survey {
     /// Reads a recording.
     pub fn of(path: &Path, asked: Asked) -> Result<Self> {
         let name = path.display().to_string();
-        let mut survey = Self { format: Format::Delimited, channels: Vec::new(), notes: Vec::new(), asked, name, windows: 0, held: Vec::new() };
+        let mut survey = Self {
+            format: Format::Delimited,
+            channels: Vec::new(),
+            notes: Vec::new(),
+            asked,
+            name,
+            windows: 0,
+            held: Vec::new(),
+        };
         survey.format = stream(path, &mut survey)?;
         for (channel, held) in survey.channels.iter_mut().zip(&survey.held) {
             held.iter().for_each(|(value, _)| channel.push(&[*value]));
             survey.notes.extend(channel.finish());
         }
         survey.channels.retain(|channel| channel.whole.count > 0);
-        if survey.channels.is_empty() { Err(Error::file(path, "it holds no samples")) } else { Ok(survey) }
+        if survey.channels.is_empty() {
+            Err(Error::file(path, "it holds no samples"))
+        } else {
+            Ok(survey)
+        }
     }
 
     /// When the tool was cutting, if the record shows air as well.
     pub fn cuts_s(&self) -> Option<Vec<(f64, f64)>> {
-        let first = self.channels.iter().filter(|channel| channel.track.timing != Timing::Uneven).max_by_key(|channel| channel.whole.count)?;
-        let alike = self.channels.iter().filter(|channel| channel.outline.len() == first.outline.len() && channel.health().is_none());
-        let cuts = find_cuts(&alike.map(|channel| channel.outline.iter().map(|block| block.1).collect()).collect::<Vec<_>>())?;
+        let first = self
+            .channels
+            .iter()
+            .filter(|channel| channel.track.timing != Timing::Uneven)
+            .max_by_key(|channel| channel.whole.count)?;
+        let alike = self.channels.iter().filter(|channel| {
+            channel.outline.len() == first.outline.len() && channel.health().is_none()
+        });
+        let cuts = find_cuts(
+            &alike
+                .map(|channel| channel.outline.iter().map(|block| block.1).collect())
+                .collect::<Vec<_>>(),
+        )?;
         let time_s = |block: usize| first.outline.get(block).map_or(first.end_s(), |block| block.0);
         Some(cuts.into_iter().map(|cut| (time_s(cut.start), time_s(cut.end))).collect())
     }
@@ -66,16 +88,27 @@ impl Sink for Survey {
     fn start(&mut self, tracks: Vec<Track>) -> Result<()> {
         for mut track in tracks {
             let fault = |problem: String| Err(Error::Input(format!("{}: {problem}", self.name)));
-            self.held.push((track.timing == Timing::Uneven && self.asked.rate_hz.is_some()).then_some((f32::NAN, track.start_s)));
+            self.held.push(
+                (track.timing == Timing::Uneven && self.asked.rate_hz.is_some())
+                    .then_some((f32::NAN, track.start_s)),
+            );
             match (track.timing, self.asked.rate_hz) {
-                (Timing::Unknown, None) if !self.asked.outline => return fault("it gives no sample rate; add --rate-hz".into()),
+                (Timing::Unknown, None) if !self.asked.outline => {
+                    return fault("it gives no sample rate; add --rate-hz".into());
+                }
                 (Timing::Even(own), Some(given)) if (own / given - 1.0).abs() > 0.01 => {
-                    return fault(format!("it gives a rate of {own:.1} Hz, not {given}; leave out --rate-hz"));
+                    return fault(format!(
+                        "it gives a rate of {own:.1} Hz, not {given}; leave out --rate-hz"
+                    ));
                 }
                 (_, Some(given)) => track.timing = Timing::Even(given),
                 _ => {}
             }
-            if track.rate_hz().zip(self.asked.window_s).is_some_and(|(rate_hz, window_s)| rate_hz * window_s < 0.5) {
+            if track
+                .rate_hz()
+                .zip(self.asked.window_s)
+                .is_some_and(|(rate_hz, window_s)| rate_hz * window_s < 0.5)
+            {
                 return fault(format!("--window-s is shorter than one sample of `{}`", track.name));
             }
             self.channels.push(Tracked::new(track, &self.asked));
@@ -88,17 +121,31 @@ impl Sink for Survey {
         let before = channel.windows.len();
         match (&mut self.held[track], values.last()) {
             (Some((held, until_s)), Some(&next)) => {
-                let repeats = ((*until_s - channel.end_s()) * channel.track.rate_hz().unwrap_or(0.0) - 1e-6).ceil();
+                let repeats =
+                    ((*until_s - channel.end_s()) * channel.track.rate_hz().unwrap_or(0.0) - 1e-6)
+                        .ceil();
                 if repeats > REPEATS_MAX {
-                    return Err(Error::Input(format!("{}: --rate-hz is too high for the pauses in this log", self.name)));
+                    return Err(Error::Input(format!(
+                        "{}: --rate-hz is too high for the pauses in this log",
+                        self.name
+                    )));
                 }
                 let block = [std::mem::replace(held, next); 1024];
-                (0..repeats as usize).step_by(1024).for_each(|done| channel.push(&block[..(repeats as usize - done).min(1024)]));
+                (0..repeats as usize)
+                    .step_by(1024)
+                    .for_each(|done| channel.push(&block[..(repeats as usize - done).min(1024)]));
             }
             _ => channel.push(values),
         }
         self.windows += channel.windows.len() - before;
-        if self.windows > WINDOWS_MAX { Err(Error::Input(format!("{}: that makes over {WINDOWS_MAX} windows; lengthen --window-s", self.name))) } else { Ok(()) }
+        if self.windows > WINDOWS_MAX {
+            Err(Error::Input(format!(
+                "{}: that makes over {WINDOWS_MAX} windows; lengthen --window-s",
+                self.name
+            )))
+        } else {
+            Ok(())
+        }
     }
 
     fn jump(&mut self, track: usize, time_s: f64) {

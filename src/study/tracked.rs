@@ -78,20 +78,40 @@ impl Tracked {
 
     /// The time of the next sample; with no rate, its number.
     pub fn end_s(&self) -> f64 {
-        self.clock.0 + if self.track.timing == Timing::Uneven { 0.0 } else { self.clock.1 as f64 / self.track.rate_hz().unwrap_or(1.0) }
+        self.clock.0
+            + if self.track.timing == Timing::Uneven {
+                0.0
+            } else {
+                self.clock.1 as f64 / self.track.rate_hz().unwrap_or(1.0)
+            }
     }
 
     fn take_stretch(&mut self) {
         let (sum, count, length) = &mut self.spectra;
-        if let Some(rate_hz) = self.track.rate_hz().filter(|_| self.orders.is_some() && self.stretch.len() >= (*length).max(8)) {
+        if let Some(rate_hz) = self
+            .track
+            .rate_hz()
+            .filter(|_| self.orders.is_some() && self.stretch.len() >= (*length).max(8))
+        {
             let one = spectrum::of(&self.stretch, rate_hz);
             if self.stretch.len() > *length {
-                (*sum, *count, *length) = (Spectrum { step_hz: one.step_hz, amplitudes: vec![0.0; one.amplitudes.len()] }, 0, self.stretch.len());
+                (*sum, *count, *length) = (
+                    Spectrum { step_hz: one.step_hz, amplitudes: vec![0.0; one.amplitudes.len()] },
+                    0,
+                    self.stretch.len(),
+                );
             }
-            sum.amplitudes.iter_mut().zip(one.amplitudes).for_each(|(sum, size)| *sum += size * size);
+            sum.amplitudes
+                .iter_mut()
+                .zip(one.amplitudes)
+                .for_each(|(sum, size)| *sum += size * size);
             *count += 1;
         }
-        if self.block.is_some() && Moments::brief(&self.stretch).variance() * self.stretch.len() as f64 > (Moments::brief(&self.liveliest).variance() * self.liveliest.len() as f64).max(0.0) {
+        if self.block.is_some()
+            && Moments::brief(&self.stretch).variance() * self.stretch.len() as f64
+                > (Moments::brief(&self.liveliest).variance() * self.liveliest.len() as f64)
+                    .max(0.0)
+        {
             self.liveliest.clone_from(&self.stretch);
         }
         self.stretch.clear();
@@ -99,9 +119,11 @@ impl Tracked {
 
     fn close(&mut self, keep: bool) {
         self.take_stretch();
-        let ((mut spectrum, count, length), mut window) = (std::mem::take(&mut self.spectra), std::mem::take(&mut self.open));
+        let ((mut spectrum, count, length), mut window) =
+            (std::mem::take(&mut self.spectra), std::mem::take(&mut self.open));
         spectrum.amplitudes.iter_mut().for_each(|size| *size = (*size / count as f64).sqrt());
-        window.orders = self.orders.filter(|_| count > 0).map(|orders| orders.shares(&spectrum, length).into());
+        window.orders =
+            self.orders.filter(|_| count > 0).map(|orders| orders.shares(&spectrum, length).into());
         self.windows.extend((keep && window.moments.count > 0).then_some(window));
         (self.open.start_s, self.taken) = (self.end_s(), 0);
     }
@@ -122,11 +144,22 @@ impl Tracked {
     }
 
     fn take(&mut self, values: &[f32], moments: &Moments) {
-        for (side, (extreme, known)) in [(moments.min, self.whole.min), (-moments.max, -self.whole.max)].into_iter().enumerate().filter(|(_, (new, known))| new <= known) {
+        for (side, (extreme, known)) in
+            [(moments.min, self.whole.min), (-moments.max, -self.whole.max)]
+                .into_iter()
+                .enumerate()
+                .filter(|(_, (new, known))| new <= known)
+        {
             let at = if side == 0 { moments.min } else { moments.max } as f32;
-            self.at_limits[side] = usize::from(extreme == known) * self.at_limits[side] + values.iter().map(|&value| u32::from(value == at)).sum::<u32>() as usize;
+            self.at_limits[side] = usize::from(extreme == known) * self.at_limits[side]
+                + values.iter().map(|&value| u32::from(value == at)).sum::<u32>() as usize;
         }
-        for &value in values.iter().take_while(|_| moments.min < moments.max || !self.levels.contains(&values[0])).take(if self.levels.len() > DEAD_LEVELS { 0 } else { 512 }).collect::<Vec<_>>() {
+        for &value in values
+            .iter()
+            .take_while(|_| moments.min < moments.max || !self.levels.contains(&values[0]))
+            .take(if self.levels.len() > DEAD_LEVELS { 0 } else { 512 })
+            .collect::<Vec<_>>()
+        {
             self.levels.extend(Some(value).filter(|value| !self.levels.contains(value)));
         }
         self.whole.merge(moments);
@@ -145,19 +178,27 @@ impl Tracked {
                 first.1.merge(&second.1);
                 first
             };
-            (self.outline, *block) = (self.outline.as_chunks().0.iter().map(merged).collect(), 2 * *block);
+            (self.outline, *block) =
+                (self.outline.as_chunks().0.iter().map(merged).collect(), 2 * *block);
         }
     }
 
     pub(super) fn push(&mut self, mut values: &[f32]) {
-        let window = self.window_s.zip(self.track.rate_hz()).map_or(usize::MAX, |(window_s, rate_hz)| (window_s * rate_hz).round() as usize);
+        let window = self
+            .window_s
+            .zip(self.track.rate_hz())
+            .map_or(usize::MAX, |(window_s, rate_hz)| (window_s * rate_hz).round() as usize);
         while !values.is_empty() {
             let in_block = self.block.map_or(usize::MAX, |block| block - self.whole.count % block);
-            let room = (window - self.taken).min(SPECTRUM - self.stretch.len()).min(in_block).min(values.len());
+            let room = (window - self.taken)
+                .min(SPECTRUM - self.stretch.len())
+                .min(in_block)
+                .min(values.len());
             let now = values.split_off(..room).unwrap_or_default();
             let moments = Moments::of(now);
             if moments.mean.is_nan() {
-                let present: Vec<f32> = now.iter().copied().filter(|value| value.is_finite()).collect();
+                let present: Vec<f32> =
+                    now.iter().copied().filter(|value| value.is_finite()).collect();
                 self.missing += now.len() - present.len();
                 (!present.is_empty()).then(|| self.take(&present, &Moments::of(&present)));
             } else {
@@ -188,14 +229,24 @@ impl Tracked {
     /// What is wrong with the sensor, if anything. A log of states and set values is not judged.
     pub fn health(&self) -> Option<Ailment> {
         let (whole, few_levels) = (&self.whole, self.levels.len() <= DEAD_LEVELS);
-        let is_state = self.track.timing == Timing::Uneven || self.levels.iter().all(|level| level.fract() == 0.0);
+        let is_state = self.track.timing == Timing::Uneven
+            || self.levels.iter().all(|level| level.fract() == 0.0);
         match () {
             () if whole.max.max(-whole.min) > 1e12 && whole.count > 0 => Some(Ailment::Corrupt),
             () if whole.count < 64 => None,
-            () if whole.min == whole.max => Some(if whole.min == 0.0 { Ailment::Dead } else { Ailment::Stuck }),
-            () if few_levels && !is_state && whole.count >= 1000 && self.at_limits.iter().all(|&count| 50 * count < whole.count) => Some(Ailment::Dead),
+            () if whole.min == whole.max => {
+                Some(if whole.min == 0.0 { Ailment::Dead } else { Ailment::Stuck })
+            }
+            () if few_levels
+                && !is_state
+                && whole.count >= 1000
+                && self.at_limits.iter().all(|&count| 50 * count < whole.count) =>
+            {
+                Some(Ailment::Dead)
+            }
             () if few_levels || self.track.timing == Timing::Uneven => None,
-            () => (self.at_limits[0].max(self.at_limits[1]) >= (whole.count / 50).max(10)).then_some(Ailment::Clipped),
+            () => (self.at_limits[0].max(self.at_limits[1]) >= (whole.count / 50).max(10))
+                .then_some(Ailment::Clipped),
         }
     }
 }

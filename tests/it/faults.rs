@@ -5,7 +5,9 @@ use millrig::study::Run;
 
 fn struck(policy: &str, fault: &str) -> Run {
     let fault = fault.replace(' ', "\t");
-    run(&format!("policy={policy} passes=14 cut.length_mm=60 wear.life_min=4 variation.setting_um=30 faults=[{{{fault}}}]"))
+    run(&format!(
+        "policy={policy} passes=14 cut.length_mm=60 wear.life_min=4 variation.setting_um=30 faults=[{{{fault}}}]"
+    ))
 }
 
 fn means(run: &Run) -> Vec<f64> {
@@ -14,10 +16,19 @@ fn means(run: &Run) -> Vec<f64> {
 
 #[test]
 fn a_wrong_sign_or_unit_stops_compensation_after_one_correction() {
-    for (kind, hint) in [("wrong_sign", "sign"), ("inch_for_mm", "inches"), ("radius_for_diameter, factor: 2", "radius")] {
+    for (kind, hint) in [
+        ("wrong_sign", "sign"),
+        ("inch_for_mm", "inches"),
+        ("radius_for_diameter, factor: 2", "radius"),
+    ] {
         let log = struck("fusion", &format!("at_pass: 1, kind: {kind}")).judged.log;
         assert!(log.stops.iter().any(|stop| stop.reason.contains(hint)), "{kind}: {:?}", log.stops);
-        assert!(log.passes[2..].iter().all(|record| record.offset_um == log.passes[1].offset_um && record.hold.is_some()), "{kind}");
+        assert!(
+            log.passes[2..]
+                .iter()
+                .all(|record| record.offset_um == log.passes[1].offset_um && record.hold.is_some()),
+            "{kind}"
+        );
     }
 }
 
@@ -29,7 +40,10 @@ fn half_the_effect_is_noticed() {
 
 #[test]
 fn an_edit_or_writes_that_never_land_stop_compensation() {
-    for (fault, reason) in [("kind: operator_edit, at_pass: 6", "someone else"), ("kind: lost_write, at_pass: 2, passes: 99", "did not reach")] {
+    for (fault, reason) in [
+        ("kind: operator_edit, at_pass: 6", "someone else"),
+        ("kind: lost_write, at_pass: 2, passes: 99", "did not reach"),
+    ] {
         let log = struck("fusion", fault).judged.log;
         assert!(log.stops[0].reason.contains(reason), "{:?}", log.stops);
         assert!(log.passes[6..].iter().all(|record| record.written_um.is_none()));
@@ -38,10 +52,21 @@ fn an_edit_or_writes_that_never_land_stop_compensation() {
 
 #[test]
 fn a_failed_sensor_is_named_and_its_signals_are_not_acted_on() {
-    for (kind, word) in [("dead", "dead"), ("stuck", "stuck"), ("clipped", "clipped"), ("dropout", "dropping"), ("drift", "drifting")] {
+    for (kind, word) in [
+        ("dead", "dead"),
+        ("stuck", "stuck"),
+        ("clipped", "clipped"),
+        ("dropout", "dropping"),
+        ("drift", "drifting"),
+    ] {
         let fault = format!("kind: sensor_{kind}, at_pass: 2");
         let [fusion, window] = ["fusion", "window"].map(|policy| struck(policy, &fault).judged);
-        assert!(fusion.log.stops[0].reason.starts_with("spindle_current_a") && fusion.log.stops[0].reason.contains(word), "{:?}", fusion.log.stops);
+        assert!(
+            fusion.log.stops[0].reason.starts_with("spindle_current_a")
+                && fusion.log.stops[0].reason.contains(word),
+            "{:?}",
+            fusion.log.stops
+        );
         assert!(fusion.summary.worst_um < 20.0, "fusion goes on with the probe");
         assert!(kind == "drift" || window.log.passes.iter().all(|record| record.offset_um == 0.0));
     }
@@ -49,32 +74,63 @@ fn a_failed_sensor_is_named_and_its_signals_are_not_acted_on() {
 
 #[test]
 fn passing_troubles_stop_nothing_and_scrap_nothing() {
-    for kind in ["chip_on_stylus", "lost_reading", "late_reading", "repeated_reading", "lost_write", "late_write", "probe_bias, passes: 1"] {
+    for kind in [
+        "chip_on_stylus",
+        "lost_reading",
+        "late_reading",
+        "repeated_reading",
+        "lost_write",
+        "late_write",
+        "probe_bias, passes: 1",
+    ] {
         let judged = struck("fusion", &format!("at_pass: 7, kind: {kind}")).judged;
-        assert!(judged.log.stops.is_empty() && judged.summary.bad_passes == 0, "{kind}: {:?}", judged.summary);
+        assert!(
+            judged.log.stops.is_empty() && judged.summary.bad_passes == 0,
+            "{kind}: {:?}",
+            judged.summary
+        );
     }
 }
 
 #[test]
 fn process_faults_move_the_wall_from_their_pass_on() {
     let calm = means(&struck("none", "kind: hard_lot, at_pass: 99"));
-    for (kind, side) in [("chipped_tooth", 1.0), ("breakage", 1.0), ("unannounced_tool_change", -1.0), ("hard_lot", 1.0), ("cold_start", -1.0)] {
+    for (kind, side) in [
+        ("chipped_tooth", 1.0),
+        ("breakage", 1.0),
+        ("unannounced_tool_change", -1.0),
+        ("hard_lot", 1.0),
+        ("cold_start", -1.0),
+    ] {
         let errors = means(&struck("none", &format!("at_pass: 10, kind: {kind}")));
-        assert!(errors[..9] == calm[..9] && side * (errors[10] - calm[10]) > 2.0, "{kind}: {errors:?} against {calm:?}");
+        assert!(
+            errors[..9] == calm[..9] && side * (errors[10] - calm[10]) > 2.0,
+            "{kind}: {errors:?} against {calm:?}"
+        );
     }
-    let chatter: Vec<bool> = struck("none", "at_pass: 10, kind: chatter").truth.iter().map(|truth| truth.chatter).collect();
+    let chatter: Vec<bool> = struck("none", "at_pass: 10, kind: chatter")
+        .truth
+        .iter()
+        .map(|truth| truth.chatter)
+        .collect();
     assert_eq!(chatter.iter().position(|&chatter| chatter), Some(9));
 }
 
 #[test]
 fn a_broken_tool_is_not_chased() {
     let log = struck("fusion", "kind: breakage, at_pass: 8").judged.log;
-    assert!(log.stops[0].reason.contains("check the tool") && log.passes[8..].iter().all(|record| record.offset_um == log.passes[7].offset_um));
+    assert!(
+        log.stops[0].reason.contains("check the tool")
+            && log.passes[8..].iter().all(|record| record.offset_um == log.passes[7].offset_um)
+    );
 }
 
 #[test]
 fn sound_runs_raise_no_false_alarm() {
-    for (seed, changes) in (1..=25).flat_map(|seed| ["policy=fusion", "policy=ewma probe.interval=5", "policy=kalman probe.delay=3"].map(|changes| (seed, changes))) {
+    for (seed, changes) in (1..=25).flat_map(|seed| {
+        ["policy=fusion", "policy=ewma probe.interval=5", "policy=kalman probe.delay=3"]
+            .map(|changes| (seed, changes))
+    }) {
         let rough = "passes=70 cut.length_mm=60 wear.life_min=2.5 wear.life_scatter=0.1 variation.hardness_lot=0.08 variation.lot_parts=10 variation.setting_scatter_um=5";
         let stops = run(&format!("seed={seed} {rough} {changes}")).judged.log.stops;
         assert!(stops.is_empty(), "seed {seed}, {changes}: {stops:?}");

@@ -6,7 +6,9 @@ use millrig::rig::{Guard, PassRecord, Verdict};
 use proptest::prelude::*;
 
 fn policies() -> impl Strategy<Value = &'static str> {
-    prop::sample::select(policy::names().into_iter().filter(|name| *name != "external").collect::<Vec<_>>())
+    prop::sample::select(
+        policy::names().into_iter().filter(|name| *name != "external").collect::<Vec<_>>(),
+    )
 }
 
 /// Keeps the network's training short.
@@ -79,16 +81,32 @@ proptest! {
 #[test]
 fn the_guard_admits_nothing_unsound() {
     let guard = Guard::default();
-    assert_eq!([guard.admit(f64::NAN, Some(0.0)), guard.admit(f64::INFINITY, None), guard.admit(0.0, Some(f64::NAN)), guard.admit(0.0, Some(301.0))], [None; 4]);
-    assert_eq!((guard.admit(0.0, Some(300.0)), Guard::OPEN.admit(0.123, Some(9e9))), (Some(250.0), Some(0.123)));
+    assert_eq!(
+        [
+            guard.admit(f64::NAN, Some(0.0)),
+            guard.admit(f64::INFINITY, None),
+            guard.admit(0.0, Some(f64::NAN)),
+            guard.admit(0.0, Some(301.0))
+        ],
+        [None; 4]
+    );
+    assert_eq!(
+        (guard.admit(0.0, Some(300.0)), Guard::OPEN.admit(0.123, Some(9e9))),
+        (Some(250.0), Some(0.123))
+    );
     let tenths = Guard { step_limit_um: 0.3, resolution_um: 0.1, ..guard };
-    assert!([1.0, -1.0].iter().all(|&side| (tenths.admit(side, Some(0.0)).unwrap() - 0.3 * side).abs() < 1e-9));
+    assert!(
+        [1.0, -1.0]
+            .iter()
+            .all(|&side| (tenths.admit(side, Some(0.0)).unwrap() - 0.3 * side).abs() < 1e-9)
+    );
 }
 
 #[test]
 fn the_truth_does_not_depend_on_what_is_subscribed_to() {
     for changes in ["", "cut.axial_depth_mm=6 cut.length_mm=30"] {
-        let [deaf, listening] = ["", "checks.estimator_r2=0"].map(|more| run(&format!("passes=4 policy=none {changes} {more}")));
+        let [deaf, listening] = ["", "checks.estimator_r2=0"]
+            .map(|more| run(&format!("passes=4 policy=none {changes} {more}")));
         assert_eq!(deaf.truth, listening.truth);
         assert!(!listening.judged.log.passes[3].estimate_um.is_empty());
     }
@@ -96,14 +114,24 @@ fn the_truth_does_not_depend_on_what_is_subscribed_to() {
 
 #[test]
 fn a_check_with_no_data_fails() {
-    for changes in ["passes=3 checks.startup_passes=3", "passes=2 checks.startup_passes=0 tolerance_um=500 checks.estimator_r2=-100"] {
+    for changes in [
+        "passes=3 checks.startup_passes=3",
+        "passes=2 checks.startup_passes=0 tolerance_um=500 checks.estimator_r2=-100",
+    ] {
         let judged = run(changes).judged;
-        assert!(judged.verdict == Verdict::Fail && judged.checks.iter().all(|check| check.passed != check.value.is_nan()), "{:?}", judged.checks);
+        assert!(
+            judged.verdict == Verdict::Fail
+                && judged.checks.iter().all(|check| check.passed != check.value.is_nan()),
+            "{:?}",
+            judged.checks
+        );
     }
 }
 
 #[test]
 fn the_literal_published_training_kills_the_network_and_is_warned_of() {
     let run = run("passes=5 estimator.learning_rate=0.91 estimator.dropout=0.8");
-    assert!(run.judged.log.findings[0].warnings.iter().any(|warning| warning.contains("one value")));
+    assert!(
+        run.judged.log.findings[0].warnings.iter().any(|warning| warning.contains("one value"))
+    );
 }

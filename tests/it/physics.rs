@@ -12,18 +12,26 @@ fn distance(a: [f64; 3], b: [f64; 3]) -> f64 {
 
 #[test]
 fn every_reference_case_matches() {
-    let cases: Vec<Value> = serde_json::from_slice(&std::fs::read(root().join("tests/physics-cases.json")).unwrap()).unwrap();
+    let cases: Vec<Value> =
+        serde_json::from_slice(&std::fs::read(root().join("tests/physics-cases.json")).unwrap())
+            .unwrap();
     let folder = tempfile::tempdir().unwrap();
     for case in cases {
         let scenario = json!({ "tool": case["tool"], "material": case["material"], "modes": case["modes"], "cut": case["cut"] });
         std::fs::write(folder.path().join("case.yaml"), scenario.to_string()).unwrap();
-        let (mut found, rpm) = (millrig_in(folder.path(), "cut case.yaml --json").json(), &case["cut"]["spindle_rpm"]);
-        let limit = millrig_in(folder.path(), &format!("lobes case.yaml --rpm {rpm}:{rpm}:1 --json")).json();
+        let (mut found, rpm) =
+            (millrig_in(folder.path(), "cut case.yaml --json").json(), &case["cut"]["spindle_rpm"]);
+        let limit =
+            millrig_in(folder.path(), &format!("lobes case.yaml --rpm {rpm}:{rpm}:1 --json"))
+                .json();
         found["critical_depth_mm"] = limit["lobes"][0]["critical_depth_mm"].clone();
         for (key, expected) in case["expect"].as_object().unwrap() {
-            let vector = |value: &Value| [0, 1, 2].map(|axis| value.get(axis).unwrap_or(value).as_f64().unwrap());
+            let vector = |value: &Value| {
+                [0, 1, 2].map(|axis| value.get(axis).unwrap_or(value).as_f64().unwrap())
+            };
             let holds = case["tolerance"][key].as_f64().map_or(found[key] == *expected, |share| {
-                distance(vector(&found[key]), vector(expected)) <= share * distance(vector(expected), [0.0; 3])
+                distance(vector(&found[key]), vector(expected))
+                    <= share * distance(vector(expected), [0.0; 3])
             });
             assert!(holds, "{}: {key} is {}, not {expected}", case["name"], found[key]);
         }
@@ -62,12 +70,17 @@ prop_compose! {
 
 /// The mean force by Altintas's closed form.
 fn closed_form(Setup { tool, material: k, cut, .. }: &Setup) -> [f64; 3] {
-    let (scale, feed) = (tool.flutes as f64 * cut.axial_depth_mm / std::f64::consts::TAU, cut.feed_per_tooth_mm);
+    let (scale, feed) =
+        (tool.flutes as f64 * cut.axial_depth_mm / std::f64::consts::TAU, cut.feed_per_tooth_mm);
     let upto = |angle: f64| {
         let ((sin, cos), (sin2, cos2)) = (libm::sincos(angle), libm::sincos(2.0 * angle));
         [
-            feed / 4.0 * (k.ktc_n_mm2 * cos2 - k.krc_n_mm2 * (2.0 * angle - sin2)) - k.kte_n_mm * sin + k.kre_n_mm * cos,
-            feed / 4.0 * (k.ktc_n_mm2 * (2.0 * angle - sin2) + k.krc_n_mm2 * cos2) - k.kte_n_mm * cos - k.kre_n_mm * sin,
+            feed / 4.0 * (k.ktc_n_mm2 * cos2 - k.krc_n_mm2 * (2.0 * angle - sin2))
+                - k.kte_n_mm * sin
+                + k.kre_n_mm * cos,
+            feed / 4.0 * (k.ktc_n_mm2 * (2.0 * angle - sin2) + k.krc_n_mm2 * cos2)
+                - k.kte_n_mm * cos
+                - k.kre_n_mm * sin,
             -feed * k.kac_n_mm2 * cos + k.kae_n_mm * angle,
         ]
     };
@@ -96,7 +109,8 @@ proptest! {
 
     #[test]
     fn time_domain_and_lobes_agree_away_from_the_boundary(setup in flexible_cut()) {
-        if let Some(below) = at_share_of_limit(&setup, 0.85) {
+        // With unequal pitch the teeth bend the tool unequally and lose contact, which lobes cannot know.
+        if let Some(below) = at_share_of_limit(&setup, if setup.tool.pitch_deg.is_empty() { 0.85 } else { 0.5 }) {
             prop_assert!(SteadyCut::solve(&below, 1).stable, "chatter at {} mm", below.cut.axial_depth_mm);
         }
         // An island of instability may be thin, so the lobes say whether this depth is well inside one.
@@ -133,6 +147,11 @@ fn period_doubling_is_chatter_at_an_odd_multiple_of_half_the_tooth_frequency() {
 
 #[test]
 fn a_corner_radius_turns_force_from_the_wall_to_the_axis() {
-    let [flat, round] = ["", "tool.corner_radius_mm=2"].map(|change| SteadyCut::solve(&setup(&format!("modes=rigid cut.radial_depth_mm=16 {change}")), 1));
-    assert!(round.mean_force_n[2] > 1.5 * flat.mean_force_n[2] && round.mean_force_n[0].abs() < flat.mean_force_n[0].abs());
+    let [flat, round] = ["", "tool.corner_radius_mm=2"].map(|change| {
+        SteadyCut::solve(&setup(&format!("modes=rigid cut.radial_depth_mm=16 {change}")), 1)
+    });
+    assert!(
+        round.mean_force_n[2] > 1.5 * flat.mean_force_n[2]
+            && round.mean_force_n[0].abs() < flat.mean_force_n[0].abs()
+    );
 }

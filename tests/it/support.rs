@@ -66,7 +66,11 @@ pub fn write(folder: &Path, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
 
 /// `shape-c45` with settings parted by spaces. A tab stands for a space within one.
 pub fn source(settings: &str) -> Source {
-    let settings: Vec<String> = settings.split(' ').filter(|setting| !setting.is_empty()).map(|setting| setting.replace('\t', " ")).collect();
+    let settings: Vec<String> = settings
+        .split(' ')
+        .filter(|setting| !setting.is_empty())
+        .map(|setting| setting.replace('\t', " "))
+        .collect();
     Source::open_with("shape-c45", &settings).unwrap()
 }
 

@@ -38,6 +38,9 @@ pub struct Truth {
     pub flank_mm: f64,
     /// Whether it chattered.
     pub chatter: bool,
+    /// Its roughness, where that is wanted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ra_um: Option<f64>,
     /// The faults at work.
     pub faults: Vec<FaultKind>,
 }
@@ -252,8 +255,16 @@ impl Floor {
         }
         self.wait(shop, cutting.duration_s, true);
         let faults = faults.active().map(|(fault, _)| fault.kind).collect();
+        let (flank_mm, mut random) = (
+            cutting.flank_mm.0.midpoint(cutting.flank_mm.1),
+            Random::new(self.seed, "texture", pass),
+        );
+        let ra_um = shop.surface.as_ref().map(|surface| {
+            surface.ra_um(cutting.pass.grid(), &finished.marks_mm, flank_mm, &mut random)
+        });
         Truth {
             pass,
+            ra_um,
             errors_um,
             causes,
             flank_mm: cutting.flank_mm.1,

@@ -168,6 +168,21 @@ impl Simulated {
         self.offsets.entry(job.offset_number).or_default().pass_ended(&self.faults);
         let first = std::mem::take(&mut self.fresh[cut]) && probe.new_tool;
         let scheduled = probe.interval > 0 && (first || part % probe.interval == 0);
+        if let Some(ra_um) = truth
+            .ra_um
+            .filter(|_| probe.roughness_interval > 0 && part % probe.roughness_interval == 0)
+        {
+            let (pass, ra_um) = (
+                self.done,
+                ra_um
+                    * Random::new(self.seed, "profilometer", self.done)
+                        .factor(probe.roughness_noise),
+            );
+            self.late.push((
+                pass + probe.delay * self.shop.jobs.len() as u64,
+                Event::Roughness { pass, ra_um },
+            ));
+        }
         if (asked || scheduled) && !job.setup.cut.roughing {
             self.measure(&truth);
         }

@@ -1,7 +1,7 @@
 //! Everything that the simulator is told.
 
 use super::Fault;
-use crate::process::{Setup, Thermal, Variation, Wear};
+use crate::process::{Setup, Surface, Thermal, Variation, Wear};
 use crate::sensors::{self, Probe};
 use crate::{Checked, Invalid};
 use schemars::JsonSchema;
@@ -63,6 +63,8 @@ pub struct Shop {
     pub thermal: Thermal,
     /// How blanks and tools differ.
     pub variation: Variation,
+    /// The texture of walls, if their roughness is wanted.
+    pub surface: Option<Surface>,
     /// The DAQ and the control.
     pub sensors: sensors::Settings,
     /// The probe.

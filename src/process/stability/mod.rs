@@ -60,7 +60,9 @@ fn climb(setup: &Setup, speeds_rpm: &[f64]) -> Vec<Lobe> {
         .map(|&spindle_rpm| Lobe { spindle_rpm, critical_depth_mm: None })
         .collect();
     let (mut depth_mm, deepest_mm) = (safe_mm(setup), deepest_mm(setup));
-    if setup.modes.rigid() || depth_mm >= deepest_mm { return lobes; }
+    if setup.modes.rigid() || depth_mm >= deepest_mm {
+        return lobes;
+    }
     let at_first = growth(setup, speeds_rpm, depth_mm);
     let (mut below, mut step, mut unstable_mm) = (at_first, STEP.1, 0.0);
     loop {

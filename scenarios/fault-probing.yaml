@@ -1,0 +1,9 @@
+description: Chips on the stylus, and readings that are lost, late or repeated, all at random.
+extends: production
+passes: 150
+faults:
+  - {kind: chip_on_stylus, chance: 0.1}
+  - {kind: lost_reading, chance: 0.1}
+  - {kind: late_reading, chance: 0.05}
+  - {kind: repeated_reading, chance: 0.05}
+checks: {startup_passes: 5, in_tolerance: 0.98}

@@ -1,0 +1,71 @@
+//! Ridge regression on the first so many columns of a design, for every such number at once.
+
+use crate::numeric::matrix::Matrix;
+
+/// The sums of products of a design's columns, with each other and with the target.
+pub(super) struct Normal {
+    gram: Matrix,
+    columns: usize,
+    means: Vec<f64>,
+}
+
+impl Normal {
+    /// The last column of `design` is the target. Each column is taken about its mean.
+    pub fn new(mut design: Matrix) -> Self {
+        let (count, mut means) = (design.height(), vec![0.0; design.row(0).len()]);
+        (0..count).for_each(|row| {
+            means.iter_mut().zip(design.row(row)).for_each(|(mean, value)| *mean += value)
+        });
+        means.iter_mut().for_each(|mean| *mean /= count as f64);
+        (0..count).for_each(|row| {
+            design.row_mut(row).iter_mut().zip(&means).for_each(|(value, mean)| *value -= mean)
+        });
+        Self { gram: design.gram(), columns: means.len() - 1, means }
+    }
+
+    /// The factor of the equations, with the target and then the rows of `others` beside it.
+    fn factored(&self, ridge: f64, others: &Matrix) -> Matrix {
+        let mut system =
+            Matrix::from_fn(self.columns, self.columns + 1 + others.height(), |_, _| 0.0);
+        for index in 0..self.columns {
+            let (equation, beside) = system.row_mut(index).split_at_mut(self.columns + 1);
+            equation[index..].copy_from_slice(&self.gram.row(index)[index..]);
+            equation[index] += ridge;
+            beside
+                .iter_mut()
+                .enumerate()
+                .for_each(|(row, value)| *value = others.row(row)[index] - self.means[index]);
+        }
+        system.factor();
+        system
+    }
+
+    /// For each number of columns from 1 up, the predictions for the rows of `others`.
+    pub fn nested(&self, ridge: f64, others: &Matrix) -> Vec<Vec<f64>> {
+        let (system, mut sums) =
+            (self.factored(ridge, others), vec![self.means[self.columns]; others.height()]);
+        let add = |index: usize| {
+            let row = &system.row(index)[self.columns..];
+            sums.iter_mut().zip(&row[1..]).for_each(|(sum, value)| *sum += value * row[0]);
+            sums.clone()
+        };
+        (0..self.columns).map(add).collect()
+    }
+
+    /// The weights of the first `count` columns, and last the constant.
+    pub fn weights(&self, ridge: f64, count: usize) -> Vec<f64> {
+        let mut weights = self.factored(ridge, &Matrix::default()).solution(count, self.columns);
+        weights.push(
+            self.means[self.columns]
+                - weights.iter().zip(&self.means).map(|(weight, mean)| weight * mean).sum::<f64>(),
+        );
+        weights
+    }
+}
+
+/// Applies what [`Normal::weights`] gave.
+pub(super) fn weighted(weights: &[f64], row: &[f64]) -> f64 {
+    weights.split_last().map_or(f64::NAN, |(constant, weights)| {
+        constant + weights.iter().zip(row).map(|(w, x)| w * x).sum::<f64>()
+    })
+}
