@@ -1,6 +1,6 @@
 description: A wall that yields in its middle. An offset centres the error, but cannot straighten it.
 passes: 30
-tolerance_um: 15
+tolerance_um: 20
 tool: flat-12x3
 material: al7075
 modes:

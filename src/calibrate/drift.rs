@@ -91,7 +91,14 @@ fn robust_fit(columns: &[Vec<f64>], targets: &[f64]) -> Option<(fit::Fit, Vec<f6
             .collect();
         let limit = 2.0 * robust_deviation(off.iter().copied()) + 1e-9;
         weights = off.iter().map(|off| (limit / off.abs()).min(1.0).sqrt()).collect();
-        last = Some((found, off));
+        // Neighbouring residuals are alike, so they count as fewer.
+        let alike = crate::learn::pearson(&off[1..], &off[..off.len() - 1]).clamp(0.0, 0.9);
+        let errors = found
+            .errors
+            .iter()
+            .map(|error| error * ((1.0 + alike) / (1.0 - alike)).sqrt())
+            .collect();
+        last = Some((fit::Fit { errors, ..found }, off));
     }
     last
 }

@@ -292,6 +292,8 @@ impl Coefficients {
             "The coefficients hold for this tool, speed and state of wear; edge coefficients include any worn flank.".to_string(),
             "Runout and the machine's modes are not fitted, and the dynamometer's axes are taken to be square to the feed.".into(),
         ];
+        let curved = self.compared.iter().filter(|feed| feed.error_percent > 10.0);
+        unknown.extend(curved.map(|feed| format!("At {:.3} mm the force leaves the straight line through the other feeds; fit near the feed that you will use.", feed.feed_per_tooth_mm)));
         unknown.extend(
             (self.compared.len() < 3)
                 .then(|| "Two feeds give no uncertainty and no check; add a third.".into()),

@@ -1,9 +1,9 @@
 //! `millrig calibrate`
 
-use super::common::{Common, Outcome, note};
-use super::out::{Out, Results, is_folder};
+use super::common::{Common, Outcome};
+use super::out::{Out, Results};
 use crate::calibrate::{Response, ResponseKind, drift, forces, fragment_yaml, modes};
-use crate::formats::{LogColumns, MeasuredLog, Output, ends_in};
+use crate::formats::{LogColumns, MeasuredLog};
 use crate::report::{Document, calibration};
 use crate::scenario::Source;
 use crate::{Error, Invalid, Result};
@@ -233,18 +233,8 @@ impl Drift {
 
 impl Arguments {
     pub fn run(self, common: &Common) -> Result<Outcome> {
-        let (file, report) = match self.out {
-            Some(path) if ends_in(&path, "yaml") || ends_in(&path, "yml") => {
-                (Some(path.clone()), Some(path.with_extension("html")))
-            }
-            Some(path) if is_folder(&path) => (Some(path.join("fragment.yaml")), Some(path)),
-            report => (None, report),
-        };
-        let (output, out) = (
-            file.as_deref().map(|path| Output::create(path, common.force)).transpose()?,
-            Out { out: report },
-        );
-        out.check(common)?;
+        let out = Out { out: self.out };
+        out.check_with_scenario(common, true)?;
         let (mut document, mut json, fragment, unknown) = match &self.form {
             Form::Forces(form) => form.fit(),
             Form::Modes(form) => form.fit(),
@@ -253,12 +243,15 @@ impl Arguments {
         unknown.iter().fold(document.summary("What the data cannot tell"), Document::text);
         let comment = [vec![format!("Fitted by: {}", common.command())], unknown.clone()].concat();
         let heading = "Add this to a scenario, or name its file last under `extends`";
-        if output.is_some() { document.details(heading) } else { document.summary(heading) }
+        if out.out.is_some() { document.details(heading) } else { document.summary(heading) }
             .code(fragment_yaml(&[], &fragment));
-        output.map(|output| output.finish(fragment_yaml(&comment, &fragment))).transpose()?;
+        let yaml = fragment_yaml(&comment, &fragment);
         (json["fragment"], json["unidentified"]) = (fragment, json!(unknown));
-        out.deliver(common, Results { document, json, table: None })?;
-        file.iter().for_each(|path| note(format_args!("Wrote {}", path.display())));
+        out.deliver_with_scenario(
+            common,
+            Results { document, json, table: None },
+            Some(("fragment", yaml)),
+        )?;
         Ok(Outcome::Passed)
     }
 }

@@ -35,6 +35,9 @@ pub(super) struct Common {
     /// The words of the command that decide its result.
     #[arg(skip = typed_words(std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned())))]
     pub words: Vec<String>,
+    /// The outcomes of shards, for the study that they belong to.
+    #[arg(skip)]
+    pub merged: std::cell::Cell<Option<crate::study::Journal>>,
 }
 
 impl Common {

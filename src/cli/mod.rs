@@ -2,18 +2,29 @@
 
 mod calibrate;
 mod common;
+mod compare;
+mod completions;
 mod cut;
+mod falsify;
 mod features;
 mod fit;
+mod golive;
+mod init;
 mod inspect;
 mod lobes;
 mod log;
+mod merge;
 mod out;
 mod predict;
 mod replay;
 mod run;
 mod scenario;
+mod schema;
 mod simulate;
+mod study;
+mod subject;
+mod test;
+mod tune;
 
 use crate::{Error, Result};
 use clap::Parser;
@@ -37,10 +48,11 @@ macro_rules! commands {
             $($name($module::Arguments),)*
         }
 
-        fn run(Arguments { command, common }: Arguments) -> Result<Outcome> {
-            common.start_threads()?;
-            match command {
-                $(Command::$name(arguments) => arguments.run(&common),)*
+        impl Command {
+            fn run(self, common: &Common) -> Result<Outcome> {
+                match self {
+                    $(Self::$name(arguments) => arguments.run(common),)*
+                }
             }
         }
     };
@@ -51,17 +63,27 @@ commands! {
     Simulate simulate,
     Cut cut,
     Lobes lobes,
+    Compare compare,
+    Tune tune,
+    Falsify falsify,
+    GoLive golive,
+    Replay replay,
+    Test test,
+    Merge merge,
     Calibrate calibrate,
     Inspect inspect,
     Features features,
     Fit fit,
     Predict predict,
-    Replay replay,
+    Init init,
+    Schema schema,
+    Completions completions,
 }
 
 /// Runs the command line, and gives the exit code.
 pub fn main() -> ExitCode {
-    let (code, error) = match run(Arguments::parse()) {
+    let Arguments { command, common } = Arguments::parse();
+    let (code, error) = match common.start_threads().and_then(|()| command.run(&common)) {
         Ok(Outcome::Passed) => return ExitCode::SUCCESS,
         Ok(Outcome::Failed) => return ExitCode::from(1),
         Err(error @ Error::Input(_)) => (2, error),

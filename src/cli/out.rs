@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 #[derive(clap::Args)]
 pub(super) struct Out {
     /// Write the report (.html), its first plot (.svg), the result (.json), the table (.csv,
-    /// .parquet), or all of them into a folder
+    /// .parquet), the scenario that it makes (.yaml), or all of them into a folder
     #[arg(long, value_name = "PATH")]
     pub out: Option<PathBuf>,
 }
@@ -24,7 +24,7 @@ pub(super) struct Results<J = Value> {
     pub table: Option<(&'static str, Tidy)>,
 }
 
-const FORMS: [&str; 6] = ["html", "htm", "svg", "json", "csv", "parquet"];
+const FORMS: [&str; 8] = ["yaml", "yml", "html", "htm", "svg", "json", "csv", "parquet"];
 
 pub(super) fn is_folder(path: &Path) -> bool {
     path.is_dir() || !FORMS.iter().any(|form| ends_in(path, form)) && !path.is_file()
@@ -40,6 +40,46 @@ impl Out {
             )
         };
         self.out.as_deref().map(probe).transpose().map(drop)
+    }
+
+    /// Where a scenario goes and where its report does: beside a .yaml file, or both in a folder.
+    fn places(&self, name: &str) -> (Option<PathBuf>, Self) {
+        match self.out.clone() {
+            Some(path) if ends_in(&path, "yaml") || ends_in(&path, "yml") => {
+                (Some(path.clone()), Self { out: Some(path.with_extension("html")) })
+            }
+            Some(path) if is_folder(&path) => {
+                (Some(path.join(name).with_extension("yaml")), Self { out: Some(path) })
+            }
+            out => (None, Self { out }),
+        }
+    }
+
+    /// As [`Self::check`], for a command that writes a scenario too.
+    pub fn check_with_scenario(&self, common: &Common, will_write: bool) -> Result<()> {
+        let (file, page) = self.places("scenario");
+        will_write
+            .then(|| Self { out: file }.check(common).and(page.check(common)))
+            .unwrap_or(Ok(()))
+    }
+
+    /// As [`Self::deliver`], with a scenario and a name for its file in a folder.
+    pub fn deliver_with_scenario(
+        &self,
+        common: &Common,
+        results: Results,
+        scenario: Option<(&str, String)>,
+    ) -> Result<()> {
+        let (file, page) = self.places(scenario.as_ref().map_or("", |scenario| scenario.0));
+        let written = file
+            .zip(scenario)
+            .map(|(path, (_, yaml))| {
+                Output::create(&path, common.force)?.finish(yaml).map(|()| path)
+            })
+            .transpose()?;
+        page.deliver(common, results)?;
+        written.iter().for_each(|path| note(format_args!("Wrote {}", path.display())));
+        Ok(())
     }
 
     /// Writes the results if asked to, and prints them.
@@ -93,7 +133,15 @@ impl Out {
                 })?;
                 TableWriter::write_all(path, common.force, table)?;
             }
-            Some(path) => write(path, document.html())?,
+            Some(path) if ends_in(path, "html") || ends_in(path, "htm") => {
+                write(path, document.html())?
+            }
+            Some(path) => {
+                return Err(Error::file(
+                    path,
+                    "this result has no such form; use .html, .json or a folder",
+                ));
+            }
         }
         common.show(&json, || document.terminal())?;
         self.out.iter().for_each(|path| note(format_args!("Wrote {}", path.display())));

@@ -3,11 +3,12 @@
 use super::common::{Common, Outcome, progress};
 use super::out::{Out, Results};
 use super::scenario::{Named, SEEDS_MAX};
+use super::study::Study;
 use crate::Result;
 use crate::report::{self, run::Context};
 use crate::rig::Verdict;
 use crate::scenario::Source;
-use crate::study::{Capture, Comparison, Run, Runner, Seeds};
+use crate::study::{Capture, Comparison, Run, Runner, Seeds, Variant};
 
 /// Run the closed loop in simulation, and judge it
 #[derive(clap::Args)]
@@ -22,6 +23,8 @@ pub(super) struct Arguments {
     seeds: u64,
     #[command(flatten)]
     out: Out,
+    #[command(flatten)]
+    study: Study,
 }
 
 impl Arguments {
@@ -54,31 +57,11 @@ impl Arguments {
         ))
     }
 
-    fn many(&self, common: &Common, source: &Source) -> Result<(Results, Verdict)> {
-        let (first, bar, mut seeds) =
-            (source.nominal().seed, progress(self.seeds, "runs"), Seeds::default());
-        Runner { tick: &|| bar.inc(1) }.each(
-            &[source],
-            first..first + self.seeds,
-            |seed, outcomes| seeds.add(seed, &outcomes[0]),
-        )?;
-        let worst_seed = seeds.worst.map_or(first, |worst| worst.0);
-        let worst = self
-            .out
-            .out
-            .as_ref()
-            .map(|_| Run::simulate(source.resolve(worst_seed)?, &mut ()))
-            .transpose()?;
-        let command = self.named.changes.run_command(source.name(), worst_seed);
-        let mut document = report::seeds::document(source, &seeds, worst.as_ref(), &command);
-        report::seeds::finish(&mut document, source, &common.command());
-        let results = Results { document, json: report::seeds::json(source, &seeds), table: None };
-        Ok((results, seeds.verdict(source.nominal().checks.passing_runs)))
-    }
-
     fn factorial(&self, common: &Common, source: &Source) -> Result<(Results, Verdict)> {
         let (first, bar) = (source.nominal().seed, progress(self.seeds, "studies"));
-        let study = |seed| Comparison::run(&source.resolve(seed)?).inspect(|_| bar.inc(1));
+        let study = |seed| {
+            Comparison::run(&source.resolve(seed)?, &|| bar.elapsed()).inspect(|_| bar.inc(1))
+        };
         let studies =
             (first..first + self.seeds.min(1000)).map(study).collect::<Result<Vec<_>>>()?;
         let (mut document, json, table) = report::roughness::results(source.name(), &studies);
@@ -91,13 +74,57 @@ impl Arguments {
 
     pub fn run(self, common: &Common) -> Result<Outcome> {
         let source = self.named.open()?;
+        let scenario = source.nominal();
+        if self.study.shard.is_some() || (self.seeds > 1 && scenario.factorial.is_none()) {
+            let (source, first) = (source.clone().closed_loop()?, scenario.seed);
+            let study = |runner: &mut Runner| {
+                runner.gather(&[Variant::Simulated(source.clone())], first..first + self.seeds)
+            };
+            return self.study.conduct(
+                common,
+                (&self.out, scenario.policy.name == "external"),
+                study,
+                |all, _| {
+                    let (mut results, outcome) =
+                        seeds_results(&source, &all[0], &self.named, &self.out)?;
+                    report::seeds::finish(&mut results.document, &source, &common.command());
+                    self.out.deliver(common, results).map(|()| outcome)
+                },
+            );
+        }
         self.out.check(common)?;
-        let (results, verdict) = match self.seeds {
-            _ if source.nominal().factorial.is_some() => self.factorial(common, &source),
-            1 => self.one(common, &source),
-            _ => self.many(common, &source),
+        let (results, verdict) = if scenario.factorial.is_some() {
+            self.factorial(common, &source)
+        } else {
+            self.one(common, &source)
         }?;
         self.out.deliver(common, results)?;
         Ok(Outcome::of(verdict == Verdict::Pass))
     }
+}
+
+/// The figures of many seeds, with the worst run drawn if there is a page to draw it on.
+pub(super) fn seeds_results(
+    source: &Source,
+    seeds: &Seeds,
+    named: &Named,
+    out: &Out,
+) -> Result<(Results, Outcome)> {
+    let worst_seed = seeds.worst.map_or(source.nominal().seed, |worst| worst.0);
+    let worst = out
+        .out
+        .as_ref()
+        .map(|_| Run::simulate(source.resolve(worst_seed)?, &mut ()))
+        .transpose()?;
+    let document = report::seeds::document(
+        source,
+        seeds,
+        worst.as_ref(),
+        &named.changes.run_command(source.name(), worst_seed),
+    );
+    let passed = seeds.verdict(source.nominal().checks.passing_runs) == Verdict::Pass;
+    Ok((
+        Results { document, json: report::seeds::json(source, seeds), table: None },
+        Outcome::of(passed),
+    ))
 }

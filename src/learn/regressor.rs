@@ -18,10 +18,11 @@ const GP_ROWS_MAX: usize = 1000;
 const ROWS_MAX: usize = 20_000;
 
 /// The kinds of model.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     /// A blend of ELM, Gaussian process, forest and ridge, weighted by grouped validation.
+    #[default]
     Auto,
     /// The extreme learning machine, with its hidden size and ridge term searched.
     Elm,

@@ -11,6 +11,10 @@ use std::sync::Arc;
 
 /// The change between revolutions, as a share of the peak, at which a cut has settled.
 const SETTLED: f32 = 0.002;
+/// An edge that barely touches the wall can flicker for ever. Below this change, that is settled too.
+const FLICKER: f32 = 0.01;
+/// A cut that goes on changing by this much chatters.
+const CHATTER: f32 = 0.15;
 const SETTLING_REVOLUTIONS_MAX: usize = 40;
 /// Knots that differ by more than this share in width or hardness are not blended.
 const BLEND_MAX: f64 = 0.1;
@@ -86,25 +90,36 @@ fn wall(solver: &Solver) -> Wall {
     Wall { deflection_um: (left - rigid) * 1e3, runout_um: rigid * 1e3 }
 }
 
-/// Settles the cut at each knot in turn, or gives `None` at the first where it will not.
-fn settle(mut solver: Solver, knots: &[Conditions], traced: bool) -> Option<Keyframes> {
+/// Turns until the cut repeats and gives the revolutions that it took, or else the change that is left.
+fn run_in(solver: &mut Solver, place: Place, traced: bool) -> Result<usize, f32> {
+    // The first revolution after a change is never the settled one, so it is not traced.
+    let mut changes = vec![solver.revolve(place, false)];
+    let most = |changes: &[f32]| changes.iter().copied().fold(0.0, f32::max);
+    while changes.len() < SETTLING_REVOLUTIONS_MAX {
+        changes.push(solver.revolve(place, traced));
+        let flickers = matches!(changes.rchunks_exact(6).take(2).collect::<Vec<_>>()[..], [last, before] if most(last) < FLICKER.min(1.02 * most(before)));
+        if changes[changes.len() - 1] < SETTLED || flickers {
+            return Ok(changes.len());
+        }
+    }
+    Err(most(&changes[changes.len() - 6..]))
+}
+
+/// Settles the cut at each knot in turn, or gives the change that is left at the first where it will not.
+fn settle(mut solver: Solver, knots: &[Conditions], traced: bool) -> Result<Keyframes, f32> {
     let (mut walls, mut traces, mut settling, mut marks_mm) =
         (Vec::new(), Vec::new(), 0, Vec::new());
     for (index, knot) in knots.iter().enumerate() {
         let place = Place::inside(index as f64 / (knots.len() - 1) as f64);
         solver.set(knot);
 
-        // The first revolution after a change is never the settled one, so it is not traced.
-        solver.revolve(place, false);
-        let turns =
-            (2..SETTLING_REVOLUTIONS_MAX).find(|_| solver.revolve(place, traced) < SETTLED)?;
-        settling = settling.max(turns);
+        settling = settling.max(run_in(&mut solver, place, traced)?);
         walls.push(wall(&solver));
         marks_mm
             .extend(solver.walls().take_while(|_| index == knots.len() / 2).map(|(left, _)| left));
         traces.push(if traced { solver.trace().to_vec() } else { Vec::new() });
     }
-    Some(Keyframes { walls, traces, last: solver, settling, marks_mm })
+    Ok(Keyframes { walls, traces, last: solver, settling, marks_mm })
 }
 
 impl Pass {
@@ -116,13 +131,16 @@ impl Pass {
         let close = |a: f64, b: f64| (a - b).abs() <= BLEND_MAX * a.abs().max(b.abs());
         let smooth = pass.knots.windows(2).all(|pair| {
             // Near a full slot the arc changes much faster than the width.
-            let arc = |knot: &Conditions| libm::acos((1.0 - knot.radial_depth_mm / grid.setup.tool.radius_mm()).max(-1.0));
-            (arc(&pair[0]) - arc(&pair[1])).abs() <= BLEND_MAX / 2.0 && close(pair[0].radial_depth_mm, pair[1].radial_depth_mm)
+            let arc = |knot: &Conditions| {
+                libm::acos((1.0 - knot.radial_depth_mm / grid.setup.tool.radius_mm()).max(-1.0))
+            };
+            (arc(&pair[0]) - arc(&pair[1])).abs() <= BLEND_MAX / 2.0
+                && close(pair[0].radial_depth_mm, pair[1].radial_depth_mm)
                 && close(pair[0].hardness, pair[1].hardness)
         });
         let keyframes = settle(pass.solver.clone(), &pass.knots, traced);
-        pass.chatter = keyframes.is_none();
-        pass.keyframes = keyframes.filter(|keyframes| {
+        pass.chatter = keyframes.as_ref().is_err_and(|&change| change > CHATTER);
+        pass.keyframes = keyframes.ok().filter(|keyframes| {
             let settled_mm = keyframes.settling as f64 * grid.advance_mm();
             let steady = |at: &f64| *at < pass.steady_mm() && settled_mm < pass.steady_mm() / 2.0;
             smooth && !grid.setup.modes.vary_along() && pass.points_mm.iter().all(steady)

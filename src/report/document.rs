@@ -73,7 +73,7 @@ impl Display for Table {
 }
 
 /// Keeps users' text from steering the terminal.
-fn printable(text: &str) -> String {
+pub(super) fn printable(text: &str) -> String {
     text.replace(|letter: char| letter.is_control() && letter != '\n', " ")
 }
 

@@ -4,18 +4,22 @@
 
 pub mod calibration;
 mod chart;
+pub mod compare;
 mod document;
 pub mod model;
 pub mod physics;
+pub mod regression;
 pub mod replay;
 pub mod roughness;
 pub mod run;
 mod run_charts;
 pub mod seeds;
 pub mod signals;
+pub mod stress;
 pub mod survey;
 mod svg;
 pub mod tables;
+pub mod tune;
 
 pub use chart::{Chart, Style};
 pub use document::{Document, Table, number};

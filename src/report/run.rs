@@ -56,8 +56,7 @@ pub fn json(name: &str, run: &Run) -> Value {
 fn warnings(run: &Run) -> Vec<String> {
     let found = run.judged.log.findings.iter().flat_map(|findings| &findings.warnings);
     let chattered = run.truth.iter().filter(|truth| truth.chatter).count() as u64;
-    let chatter = (chattered > 0)
-        .then(|| format!("{} chattered or never settled", counted(chattered, "pass")));
+    let chatter = (chattered > 0).then(|| format!("{} chattered", counted(chattered, "pass")));
     found.map(ToString::to_string).chain(chatter).collect()
 }
 
@@ -96,7 +95,7 @@ fn headline(Judged { plan, summary, checks, log, .. }: &Judged) -> String {
         }
     };
     if let Some(stop) = log.stops.first() {
-        text += &format!(" The rig stopped after pass {}: {}.", stop.after_pass, stop.reason);
+        text += &format!(" After pass {} the rig found a fault: {}.", stop.after_pass, stop.reason);
     } else if let Some(failed) = checks.iter().skip(1).find(|check| !check.passed) {
         text += &format!(" The check `{}` failed.", failed.name);
     }

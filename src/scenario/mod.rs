@@ -7,7 +7,9 @@ mod layer;
 pub use factorial::Factorial;
 mod locate;
 mod ranges;
+mod schema;
 mod source;
+pub use schema::schema;
 mod tree;
 
 pub use builtin::{builtin_names, preset_names};

@@ -243,6 +243,51 @@ impl Source {
         &self.nominal
     }
 
+    /// The scenario with each range at a value of its own.
+    pub fn at(&self, values: &[f64]) -> Result<Scenario> {
+        let value = |range: &Range| {
+            self.ranges
+                .iter()
+                .zip(values)
+                .find(|(other, _)| *other == range)
+                .map_or(range.centre(), |(_, value)| *value)
+        };
+        self.build(value).map_err(|invalid| self.blame(&invalid))
+    }
+
+    /// This source with each range fixed at its centre.
+    pub fn centred(&self) -> Result<Self> {
+        let mut source = self.clone();
+        source.merged = self.completed.clone();
+        self.ranges.iter().for_each(|range| {
+            _ = tree::put(&mut source.merged, &range.key, range.value(range.centre()))
+        });
+        source.with([])
+    }
+
+    /// Refuses the offline roughness study, which has no policy to try.
+    pub fn closed_loop(self) -> Result<Self> {
+        let offline = || {
+            Error::Input(format!(
+                "{} is an offline study with no policy; only `run`, `simulate` and `test` take it",
+                self.name
+            ))
+        };
+        if self.nominal.factorial.is_some() { Err(offline()) } else { Ok(self) }
+    }
+
+    /// As a file that needs no other and keeps its ranges: these keys of it, or all.
+    pub fn yaml(&self, keys: &[&str]) -> String {
+        let mut tree = self.completed.clone();
+        tree["version"] = super::VERSION.into();
+        tree.as_mapping_mut().into_iter().for_each(|all| {
+            all.retain(|key, _| {
+                key != "expect" && (keys.is_empty() || keys.iter().any(|kept| key == kept))
+            })
+        });
+        serde_yaml::to_string(&tree).unwrap_or_default()
+    }
+
     /// The scenario of one seed, with its ranges drawn.
     pub fn resolve(&self, seed: u64) -> Result<Scenario> {
         let drawn = if self.ranges.is_empty() {

@@ -54,19 +54,18 @@ fn activity(blocks: &[Moments]) -> Option<(f64, Vec<f64>)> {
         .max_by(|a, b| a.0.total_cmp(&b.0))
 }
 
-/// The blocks in which the tool cuts, by the channel that shows it best. `None` if no channel has
+/// The blocks in which the tool cuts, by the median of the channels that show it. `None` if no channel has
 /// two levels, as in a record that is all cutting.
 pub fn find_cuts(channels: &[Vec<Moments>]) -> Option<Vec<Range<usize>>> {
     let sound = |blocks: &&Vec<Moments>| {
         blocks.len() >= 3 * BLOCKS_MIN && blocks.iter().all(|block| block.rms() < 1e12)
     };
-    let (_, activity) = channels
-        .iter()
-        .filter(sound)
-        .filter_map(|blocks| activity(blocks))
-        .max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let shown: Vec<Vec<f64>> =
+        channels.iter().filter(sound).filter_map(|blocks| Some(activity(blocks)?.1)).collect();
+    let activity = (0..shown.first()?.len())
+        .map(|block| stats::median(&shown.iter().map(|levels| levels[block]).collect::<Vec<_>>()));
     let (mut cuts, mut cutting) = (Vec::<Range<usize>>::new(), false);
-    for (index, level) in activity.into_iter().enumerate() {
+    for (index, level) in activity.enumerate() {
         cutting = level > if cutting { 0.4 } else { 0.55 };
         match cuts.last_mut() {
             Some(last) if cutting && index < last.end + BLOCKS_MIN => last.end = index + 1,
@@ -74,7 +73,8 @@ pub fn find_cuts(channels: &[Vec<Moments>]) -> Option<Vec<Range<usize>>> {
         }
     }
     cuts.retain(|cut| cut.len() >= BLOCKS_MIN);
-    Some(cuts).filter(|cuts| !cuts.is_empty())
+    let in_air = shown[0].len() - cuts.iter().map(Range::len).sum::<usize>();
+    Some(cuts).filter(|cuts| !cuts.is_empty() && in_air >= BLOCKS_MIN.max(shown[0].len() / 50))
 }
 
 /// Takes each channel's drift out by a line through the samples cut in air, and gives the samples

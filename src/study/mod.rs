@@ -1,19 +1,27 @@
 //! The loop called once or many times: seeds, comparison, tuning, falsification and regression.
 
 mod capture;
+pub mod compare;
+pub mod falsify;
+mod floor;
+mod journal;
+pub mod regression;
 mod replay;
 mod roughness;
 mod run;
 mod runner;
 mod seeds;
+pub mod stress;
 mod survey;
 mod tracked;
+pub mod tune;
 
 pub use capture::{Capture, Level, Recorder};
+pub use journal::{Journal, Shard};
 pub use replay::Replay;
 pub use roughness::{Comparison, Given, Scored, Trial};
 pub use run::{Judged, Run};
-pub use runner::Runner;
+pub use runner::{Runner, Variant};
 pub use seeds::{Outcome, Seeds};
 pub use survey::{Asked, Survey};
 pub use tracked::{Tracked, Window};

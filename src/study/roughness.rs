@@ -11,6 +11,7 @@ use crate::signal::Block;
 use crate::{Error, Result};
 use rayon::prelude::*;
 use serde::Serialize;
+use std::time::Duration;
 
 /// Both splits hold out one part in this many.
 const FOLDS: usize = 5;
@@ -53,7 +54,7 @@ pub struct Scored {
     pub by_run_mape_percent: f64,
     /// How long one training took. It is shown to people, and is no part of the result.
     #[serde(skip)]
-    pub training: std::time::Duration,
+    pub training: Duration,
     /// Its mean prediction for each run, when that was held out.
     #[serde(skip)]
     pub predicted_um: Vec<f64>,
@@ -172,7 +173,12 @@ fn inputs(trials: &[Trial], kind: Kind, given: Given) -> (Rows, usize) {
     (rows, if given == Given::RawForce { 3 } else { width / 3 })
 }
 
-fn score(trials: &[Trial], (model, given): (Kind, Given), seed: u64) -> Scored {
+fn score(
+    trials: &[Trial],
+    (model, given): (Kind, Given),
+    seed: u64,
+    clock: &dyn Fn() -> Duration,
+) -> Scored {
     let (rows, channels) = inputs(trials, model, given);
     let runs: Vec<usize> = trials
         .iter()
@@ -190,10 +196,10 @@ fn score(trials: &[Trial], (model, given): (Kind, Given), seed: u64) -> Scored {
         );
         blend.predict(&rows.take(test.iter().copied()))
     };
-    let (random, started) = (&folds(&windows, FOLDS, seed)[0], std::time::Instant::now());
+    let (random, started) = (&folds(&windows, FOLDS, seed)[0], clock());
     let random_split_mape_percent =
         mape_percent(&test(&windows, random), &pick(&targets, &random.1));
-    let (training, mut predicted) = (started.elapsed(), vec![0.0; runs.len()]);
+    let (training, mut predicted) = (clock() - started, vec![0.0; runs.len()]);
     for (fold, values) in folds(&runs, FOLDS, seed)
         .par_iter()
         .map(|fold| (fold, test(&runs, fold)))
@@ -218,8 +224,8 @@ fn score(trials: &[Trial], (model, given): (Kind, Given), seed: u64) -> Scored {
 }
 
 impl Comparison {
-    /// Runs the study of a scenario that has a `factorial`.
-    pub fn run(scenario: &Scenario) -> Result<Self> {
+    /// Runs the study of a scenario that has a `factorial`. The clock times the training.
+    pub fn run(scenario: &Scenario, clock: &dyn Fn() -> Duration) -> Result<Self> {
         let factorial = scenario
             .factorial
             .as_ref()
@@ -239,7 +245,7 @@ impl Comparison {
             entries.extend([Kind::Cnn, Kind::CnnLstm].map(|kind| (kind, Given::RawForce)));
         }
         let scored: Vec<Scored> =
-            entries.into_iter().map(|entry| score(&trials, entry, scenario.seed)).collect();
+            entries.into_iter().map(|entry| score(&trials, entry, scenario.seed, clock)).collect();
         let (measured, fused): (Vec<f64>, _) =
             (trials.iter().map(|trial| trial.ra_um).collect(), scored[0].by_run_mape_percent);
         let others: Vec<f64> = measured

@@ -47,6 +47,8 @@ pub struct Seeds {
     pub runs: u64,
     /// How many failed any check.
     pub failed: u64,
+    /// In how many the rig found a fault.
+    pub stopped: u64,
     /// How many failed each check.
     pub failures: BTreeMap<String, u64>,
     /// The seed of the worst run, and its worst error. A run that failed is worse than any that passed.
@@ -63,6 +65,7 @@ impl Default for Seeds {
         Self {
             runs: 0,
             failed: 0,
+            stopped: 0,
             failures: BTreeMap::new(),
             worst: None,
             worst_failed: false,
@@ -77,6 +80,7 @@ impl Seeds {
     pub fn add(&mut self, seed: u64, outcome: &Outcome) {
         let (failed, worst_um) = (!outcome.failed.is_empty(), outcome.figure("worst_um"));
         self.runs += 1;
+        self.stopped += u64::from(outcome.figure("stops") > 0.0);
         self.failed += u64::from(failed);
         outcome.failed.iter().for_each(|name| *self.failures.entry(name.clone()).or_default() += 1);
         self.tallies

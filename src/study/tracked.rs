@@ -245,6 +245,13 @@ impl Tracked {
                 Some(Ailment::Dead)
             }
             () if few_levels || self.track.timing == Timing::Uneven => None,
+            // An axis rests at the ends of its travel.
+            () if ["position", "command"]
+                .iter()
+                .any(|word| self.track.name.to_lowercase().contains(word)) =>
+            {
+                None
+            }
             () => (self.at_limits[0].max(self.at_limits[1]) >= (whole.count / 50).max(10))
                 .then_some(Ailment::Clipped),
         }

@@ -2,13 +2,18 @@
 //!
 //! Tests marked `#[ignore]` need the reference data or outside programs. CI runs them too.
 
+mod calibration;
 mod determinism;
 mod faults;
+mod files;
 mod loop_laws;
+mod models;
 mod oracles;
 mod pages;
 mod physics;
+mod real_data;
 mod reference;
 mod scenarios;
 mod shortcuts;
+mod studies;
 mod support;

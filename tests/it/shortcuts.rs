@@ -13,7 +13,12 @@ fn pass(setup: &Setup) -> Pass {
             rubbing_n_mm: 50.0 + 2.0 * index as f64 + 8.0 * number as f64,
             behind_mm: 0.001 * number as f64,
         };
-        let radial_depth_mm = setup.cut.radial_depth_mm * if setup.cut.radial_depth_mm < setup.tool.diameter_mm { [1.0, 1.02, 0.99, 1.01, 0.98][index] } else { 1.0 };
+        let radial_depth_mm = setup.cut.radial_depth_mm
+            * if setup.cut.radial_depth_mm < setup.tool.diameter_mm {
+                [1.0, 1.02, 0.99, 1.01, 0.98][index]
+            } else {
+                1.0
+            };
         Conditions {
             radial_depth_mm,
             hardness: [1.0, 0.98, 1.02, 1.03, 1.0][index],

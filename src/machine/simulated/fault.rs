@@ -6,6 +6,7 @@ use crate::signal::Layout;
 use crate::{Checked, Invalid};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::fmt;
 
 /// The kinds of fault.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -85,7 +86,57 @@ pub struct Fault {
 
 use FaultKind::*;
 
+impl fmt::Display for FaultKind {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let size = self.kind.size_um().map(|_| format!(" of {} µm", self.size_um()));
+        let size = size.or(self.kind.factor().map(|_| format!(" with factor {}", self.factor())));
+        write!(
+            out,
+            "{}{} strikes at pass {}",
+            self.kind,
+            size.unwrap_or_default(),
+            self.at_pass.unwrap_or(1)
+        )
+    }
+}
+
 impl FaultKind {
+    /// Every kind.
+    pub const ALL: [Self; 22] = [
+        ChippedTooth,
+        Breakage,
+        UnannouncedToolChange,
+        HardLot,
+        ColdStart,
+        Chatter,
+        ChipOnStylus,
+        ProbeBias,
+        LostReading,
+        LateReading,
+        RepeatedReading,
+        SensorDead,
+        SensorStuck,
+        SensorClipped,
+        SensorDrift,
+        SensorDropout,
+        WrongSign,
+        RadiusForDiameter,
+        InchForMm,
+        LostWrite,
+        LateWrite,
+        OperatorEdit,
+    ];
+
+    /// Whether it is a mistake in how offsets are spelled.
+    pub fn is_wiring(self) -> bool {
+        matches!(self, WrongSign | RadiusForDiameter | InchForMm)
+    }
     /// The size of this kind when none is given, if it has one.
     pub fn size_um(self) -> Option<f64> {
         match self {
@@ -114,15 +165,24 @@ impl FaultKind {
     }
 
     fn stays(self) -> bool {
-        self.spoils_a_sensor()
-            || matches!(
-                self,
-                HardLot | Chatter | ProbeBias | WrongSign | RadiusForDiameter | InchForMm
-            )
+        self.spoils_a_sensor() || self.is_wiring() || matches!(self, HardLot | Chatter | ProbeBias)
     }
 }
 
 impl Fault {
+    /// A fault of the usual size that begins at this part.
+    pub fn at(kind: FaultKind, pass: u64) -> Self {
+        Self {
+            kind,
+            at_pass: Some(pass),
+            chance: None,
+            passes: None,
+            size_um: None,
+            factor: None,
+            channel: None,
+        }
+    }
+
     /// Its size as given, or else that of its kind.
     pub fn size_um(&self) -> f64 {
         self.size_um.or(self.kind.size_um()).unwrap_or(0.0)

@@ -14,7 +14,7 @@ const ROWS_MIN: usize = 5;
 const OUTSIDE: f64 = 0.1;
 
 /// What to fit.
-#[derive(Clone, Debug, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 pub struct Asked {
     /// The column to predict
     #[arg(long, value_name = "COL")]
