@@ -90,7 +90,7 @@ pub(super) fn note(text: impl Display) {
 
 /// A bar on stderr, drawn only on a terminal and gone when dropped.
 pub(super) fn progress(total: u64, what: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}, {eta} left");
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg} {eta} left");
     ProgressBar::new(total)
         .with_style(style.expect("the template is valid"))
         .with_message(what)

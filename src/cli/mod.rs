@@ -9,6 +9,7 @@ mod falsify;
 mod features;
 mod fit;
 mod golive;
+mod hil;
 mod init;
 mod inspect;
 mod lobes;
@@ -70,6 +71,7 @@ commands! {
     Replay replay,
     Test test,
     Merge merge,
+    Hil hil,
     Calibrate calibrate,
     Inspect inspect,
     Features features,

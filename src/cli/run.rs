@@ -38,21 +38,18 @@ impl Arguments {
         let compared =
             run.scenario.policy.name != "none" && (!common.json || self.out.out.is_some());
         let uncompensated = compared.then(|| run.uncompensated()).transpose()?;
-        let context = Context {
-            name: source.name(),
-            basis: report::run::simulated_basis(&run.scenario),
-            command: &self.named.changes.run_command(source.name(), run.scenario.seed),
-            uncompensated: uncompensated.as_ref(),
-            capture: observer.1.as_ref(),
-        };
-        let (document, json) =
-            (report::run::document(&run, &context), report::run::json(source.name(), &run));
+        let (basis, command) = (
+            report::run::simulated_basis(&run.scenario),
+            self.named.changes.run_command(source.name(), run.scenario.seed),
+        );
         Ok((
-            Results {
-                document,
-                json,
-                table: Some(("passes", report::tables::passes(&run.judged))),
-            },
+            run_results(
+                source.name(),
+                &run,
+                (basis, &command),
+                uncompensated.as_ref(),
+                observer.1.as_ref(),
+            ),
             run.judged.verdict,
         ))
     }
@@ -127,4 +124,19 @@ pub(super) fn seeds_results(
         Results { document, json: report::seeds::json(source, seeds), table: None },
         Outcome::of(passed),
     ))
+}
+
+/// One run in every form, with what it rests on and the command that repeats it.
+pub(super) fn run_results(
+    name: &str,
+    run: &Run,
+    (basis, command): (String, &str),
+    uncompensated: Option<&Run>,
+    capture: Option<&Capture>,
+) -> Results {
+    let mut json = report::run::json(name, run);
+    json["basis"] = basis.clone().into();
+    let document =
+        report::run::document(run, &Context { name, basis, command, uncompensated, capture });
+    Results { document, json, table: Some(("passes", report::tables::passes(&run.judged))) }
 }

@@ -5,6 +5,7 @@
 pub mod calibration;
 mod chart;
 pub mod compare;
+pub mod contact;
 mod document;
 pub mod model;
 pub mod physics;

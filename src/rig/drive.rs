@@ -316,7 +316,7 @@ impl<'a> Loop<'a> {
                     .for_each(|register| register.see(offset_um));
             }
             Event::Alarm(reason) => self.doubt = Some(reason),
-            Event::Ready { .. } | Event::End => {}
+            Event::Ready { .. } | Event::Idle | Event::End => {}
         }
         Ok(())
     }

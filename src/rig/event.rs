@@ -69,6 +69,8 @@ pub enum Event<'a> {
         /// Which of the part's cuts comes next, from 0.
         cut: usize,
     },
+    /// Nothing happened.
+    Idle,
     /// Nothing more will happen.
     End,
 }

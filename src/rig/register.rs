@@ -14,6 +14,8 @@ pub(super) struct Register {
     /// Offsets written and not yet seen in force, oldest first.
     pending_um: Vec<f64>,
     tool_is_new: bool,
+    /// Whether the control has reported it yet. A run that resumes does not start from zero.
+    seen: bool,
     /// Why nothing is written until the next tool change.
     edited: Option<String>,
     /// Why nothing is written again.
@@ -28,6 +30,7 @@ impl Register {
             in_force_um: 0.0,
             pending_um: Vec::new(),
             tool_is_new: false,
+            seen: false,
             edited: None,
             faulty: None,
         }
@@ -44,9 +47,11 @@ impl Register {
 
     /// Takes the value that the control reports.
     pub fn see(&mut self, offset_um: f64) {
+        let seen = std::mem::replace(&mut self.seen, true);
         match self.pending_um.iter().rposition(|&written| self.same(written, offset_um)) {
             Some(index) => drop(self.pending_um.drain(..=index)),
-            None if self.same(self.in_force_um, offset_um) || !self.guard.check_effect => {}
+            None if !seen || self.same(self.in_force_um, offset_um) || !self.guard.check_effect => {
+            }
             None => {
                 let from = self.in_force_um;
                 self.edited = Some(format!(

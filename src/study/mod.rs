@@ -2,8 +2,10 @@
 
 mod capture;
 pub mod compare;
+mod contact;
 pub mod falsify;
 mod floor;
+pub mod hil;
 mod journal;
 pub mod regression;
 mod replay;
@@ -17,6 +19,7 @@ mod tracked;
 pub mod tune;
 
 pub use capture::{Capture, Level, Recorder};
+pub use contact::Contact;
 pub use journal::{Journal, Shard};
 pub use replay::Replay;
 pub use roughness::{Comparison, Given, Scored, Trial};

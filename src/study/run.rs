@@ -61,7 +61,7 @@ impl Run {
     ) -> Result<Self> {
         let mut machine = Simulated::new(scenario.shop(), scenario.seed);
         let log = drive(&mut machine, &scenario.plan(), make, observer)?;
-        Ok(Self::scored(scenario, log, machine.into_truth()))
+        Ok(Self::scored(scenario, log, machine.truth().to_vec()))
     }
 
     /// Judges a log by the truth as far as there is any, and by its readings beyond that.

@@ -65,8 +65,13 @@ impl Simulated {
     }
 
     /// What really happened in each finished pass, for scoring alone.
-    pub fn into_truth(self) -> Vec<Truth> {
-        self.truth
+    pub fn truth(&self) -> &[Truth] {
+        &self.truth
+    }
+
+    /// How many passes have begun.
+    pub fn passes_begun(&self) -> u64 {
+        self.done + u64::from(matches!(self.stage, Stage::Cutting(..)))
     }
 
     /// The part, from 0, and the cut of the coming or running pass.

@@ -1,0 +1,31 @@
+O9100 (MILLRIG MAILBOX. A OFFSET NUMBER, B CUT. CALL IT WITH THE TOOL CLEAR)
+G40 G90
+G53 (NO LOOK-AHEAD PAST THIS)
+IF [#4006 NE <unit>] THEN #3000=1 (MAILBOX MADE FOR OTHER UNIT)
+N10 #<Cut>=#2
+#<Ready>=#<Ready>+1
+#3001=0
+#3=-1
+N20 IF [#<Answered> EQ #<Ready>] GOTO 30
+IF [#<Owner> LE 0] GOTO 90
+IF [#3001 GE <wait>] GOTO 90 (NO ANSWER, SO THE OFFSET STAYS)
+G04 P20
+G53
+GOTO 20
+N30 #3=0
+IF [#<Action> EQ 2] GOTO 50
+IF [#<Action> NE 1] GOTO 90
+#3=-2
+IF [#<Value> EQ #0] GOTO 90
+IF [ABS[#[<wear>+#1]-#<Expected>] GT <half>] GOTO 90 (SOMEONE ELSE CHANGED IT)
+IF [ABS[#<Value>] GT <limit>] THEN #3000=2 (OFFSET BEYOND LIMIT)
+G10 L<field> P#1 R#<Value>
+G53 (ACKNOWLEDGE ONLY AFTER G10 HAS RUN)
+#3=1
+GOTO 90
+N50 M00 (FIT A NEW TOOL AND ZERO ITS WEAR)
+#[<Tools>+#2-1]=#[<Tools>+#2-1]+1
+GOTO 10
+N90 #<Result>=#3
+#<Acknowledged>=#<Ready>
+M99
