@@ -13,7 +13,10 @@ use serde_json::{Value, json};
 
 const READINGS_MIN: usize = 4;
 /// The time constants tried, as shares of the log's length.
-const LAGS: [f64; 9] = [0.02, 0.035, 0.06, 0.1, 0.17, 0.3, 0.5, 1.0, 3.0];
+const LAGS: [f64; 14] =
+    [0.02, 0.03, 0.045, 0.06, 0.08, 0.1, 0.125, 0.16, 0.2, 0.27, 0.36, 0.5, 1.0, 3.0];
+/// Later tools than this say nothing more of how the machine started.
+const EARLY_TOOLS: usize = 30;
 
 /// What one series says.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -128,10 +131,10 @@ impl Drift {
             (life >= 3.0).then(|| column(&|reading| worn(base, reading.age as f64 + 0.5, life))),
         );
         let plain = robust_fit(&columns, &errors)?;
+        let warmth = |lag: f64| column(&|reading| 1.0 - libm::exp(-(reading.index as f64) / lag));
         let warming = LAGS.iter().filter_map(|share| {
             let lag = (share * (last.index + 1) as f64).max(1.0);
-            let warmth = column(&|reading| 1.0 - libm::exp(-(reading.index as f64) / lag));
-            Some((robust_fit(&[&columns[..], &[warmth]].concat(), &errors)?, lag))
+            Some((robust_fit(&[&columns[..], &[warmth(lag)]].concat(), &errors)?, lag))
         });
         let shows = |((found, _), _): &((fit::Fit, Vec<f64>), f64)| {
             found.values[columns.len()].abs() > 2.5 * found.errors[columns.len()]
@@ -161,9 +164,34 @@ impl Drift {
         let point_noise_um = robust_deviation(bends) / 6_f64.sqrt();
         let points =
             series.passes.iter().map(|pass| pass.errors_um.len()).max().unwrap_or(1) as f64;
-        let setting_scatter_um = stats::deviation(&levels).max(0.0);
-        // Errors that last a tool's life are not averaged out by its many readings.
-        let lasting_um = setting_scatter_um / (levels.len() as f64).sqrt();
+        let (tools, fitted) = (levels.len() as f64, if lag_passes.is_nan() { 1.0 } else { 3.0 });
+        let setting_scatter_um =
+            stats::deviation(&levels).max(0.0) * ((tools - 1.0) / (tools - fitted).max(1.0)).sqrt();
+        // A tool's setting is not averaged out by its many readings. Each moves the fit on its own,
+        // and most when the time constant gives way too.
+        let mut free = columns.clone();
+        free.extend(
+            [1.0, 1.3]
+                .iter()
+                .filter(|_| !lag_passes.is_nan())
+                .map(|factor| warmth(factor * lag_passes)),
+        );
+        let moves: Vec<Vec<f64>> = (0..EARLY_TOOLS.min(last.tool + 1))
+            .filter_map(|tool| {
+                Some(
+                    fit::linear(&free, &column(&|reading| f64::from(reading.tool == tool)))?.values,
+                )
+            })
+            .collect();
+        let lasting_um = |at: std::ops::Range<usize>| {
+            setting_scatter_um
+                * moves
+                    .iter()
+                    .map(|moved| moved[at.clone()].iter().sum::<f64>())
+                    .map(|moved| moved * moved)
+                    .sum::<f64>()
+                    .sqrt()
+        };
         let estimate = |index: usize| {
             found.values.get(index).map_or(Estimate::default(), |&value| Estimate {
                 value,
@@ -175,10 +203,10 @@ impl Drift {
         Some(Self {
             start_um: Estimate {
                 value: found.values[0],
-                error: libm::hypot(within_um / (readings.len() as f64).sqrt(), lasting_um),
+                error: libm::hypot(within_um / (readings.len() as f64).sqrt(), lasting_um(0..1)),
             },
             drift_um: Estimate {
-                error: libm::hypot(drift.error, if drift.value == 0.0 { 0.0 } else { lasting_um }),
+                error: libm::hypot(drift.error, lasting_um(columns.len()..free.len())),
                 ..drift
             },
             lag_passes,

@@ -9,6 +9,7 @@ use crate::{Error, Result};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::f64::consts::TAU;
+use std::ops::Range;
 use std::path::Path;
 
 /// A tooth period is compared at this many places.
@@ -78,6 +79,29 @@ fn folded(samples: impl Iterator<Item = f64> + Clone, period: f64) -> Vec<f64> {
     sums.iter().map(|(sum, count)| mean + sum / count).collect()
 }
 
+/// The cut less the revolutions at its ends in which the tool is still entering or already leaving.
+fn plateau(channels: &[Vec<f32>; 3], cut: Range<usize>, revolution: f64) -> Range<usize> {
+    let count = (cut.len() as f64 / revolution.max(1.0)) as usize;
+    let start = |turn: usize| {
+        (cut.start + (turn as f64 * revolution.max(1.0)).round() as usize).min(cut.end)
+    };
+    let mean = |values: &[f32]| stats::sum(values) / values.len() as f64;
+    let means = channels.each_ref().map(|values| {
+        (0..count).map(|turn| mean(&values[start(turn)..start(turn + 1)])).collect::<Vec<_>>()
+    });
+    let middle = count / 3..count - count / 3;
+    let level = means.each_ref().map(|means| stats::median(&means[middle.clone()]));
+    let off: Vec<f64> = (0..count)
+        .map(|turn| stats::rms(&[0, 1, 2].map(|axis| means[axis][turn] - level[axis])))
+        .collect();
+    let limit = (0.02 * stats::rms(&level)).max(3.0 * stats::median(&off[middle]));
+    let steady = |off: &f64| *off <= limit;
+    off.iter()
+        .position(steady)
+        .zip(off.iter().rposition(steady))
+        .map_or(cut.clone(), |(first, last)| start(first)..start(last + 1))
+}
+
 impl Test {
     /// Reads one recording of the cut in `setup` at another feed.
     pub fn read(path: &Path, rate_hz: Option<f64>, setup: &Setup, feed_mm: f64) -> Result<Self> {
@@ -103,7 +127,10 @@ impl Test {
         let mut channels = tracks.map(|track| std::mem::take(&mut recording.samples[track]));
         let (cut, nominal) =
             (isolate_cut(&mut channels, rate_hz), rate_hz * 60.0 / setup.cut.spindle_rpm);
-        let whole = ((cut.len() as f64 / nominal).floor() * nominal).round() as usize;
+        let cut = plateau(&channels, cut, nominal);
+        let whole = ((cut.len() as f64 / nominal + 0.01).floor() * nominal)
+            .round()
+            .min(cut.len() as f64) as usize;
         if (whole as f64) < 3.0 * nominal
             || channels.iter().flatten().any(|value| !value.is_finite())
         {

@@ -28,7 +28,7 @@ pub struct Fitted {
 pub struct Axis {
     /// By rising frequency.
     pub modes: Vec<Fitted>,
-    /// The share of the response's mean square, as mobility, that they explain.
+    /// The share of the response's weighted mean square that they explain.
     pub explained: f64,
     /// Each line's frequency, and its measured and fitted size in µm/N.
     #[serde(skip)]
@@ -46,7 +46,8 @@ fn receptances(parameters: &[f64], lines: &[(f64, Complex<f64>)]) -> Vec<Complex
     lines.iter().map(|(hz, _)| modes.iter().map(|mode| one(*hz, mode)).sum()).collect()
 }
 
-/// Fits the lines between two frequencies. Misfit is taken as mobility, which weighs modes evenly.
+/// Fits the lines between two frequencies. Misfit is taken against the mobility nearby, so that the
+/// noise on a tall peak does not hide a low one.
 pub fn fit(response: &Response, (from_hz, to_hz): (f64, f64)) -> Result<Axis> {
     let mut lines: Vec<_> =
         response.lines.iter().copied().filter(|(hz, _)| (from_hz..=to_hz).contains(hz)).collect();
@@ -63,11 +64,19 @@ pub fn fit(response: &Response, (from_hz, to_hz): (f64, f64)) -> Result<Axis> {
     if lines.iter().map(|(hz, value)| hz * value.im).sum::<f64>() > 0.0 {
         lines.iter_mut().for_each(|line| line.1 = -line.1);
     }
+    let mobility: Vec<f64> = lines.iter().map(|(hz, value)| hz * value.norm_sqr().sqrt()).collect();
+    let floor = 0.1 * stats::range(mobility.iter().copied()).1;
+    let weight = |line: usize| {
+        lines[line].0
+            / (stats::mean(&mobility[line.saturating_sub(5)..(line + 6).min(lines.len())]) + floor)
+    };
+    let weights: Vec<f64> = (0..lines.len()).map(weight).collect();
     let residuals = |parameters: &[f64]| -> Vec<f64> {
         let off = lines
             .iter()
             .zip(receptances(parameters, &lines))
-            .map(|((hz, measured), fitted)| (measured - fitted) * hz);
+            .zip(&weights)
+            .map(|(((_, measured), fitted), weight)| (measured - fitted) * weight);
         off.flat_map(|off| [off.re, off.im]).collect()
     };
     let whole: f64 = residuals(&[]).iter().map(|off| off * off).sum();
@@ -83,7 +92,8 @@ pub fn fit(response: &Response, (from_hz, to_hz): (f64, f64)) -> Result<Axis> {
             - lines[(0..peak).rfind(past).unwrap_or(0)].0;
         let (natural, damping) =
             (lines[peak].0, (width_hz / lines[peak].0 / 2.0).clamp(0.002, 0.2));
-        let guess = [natural, damping, natural / (2.0 * damping * smooth(peak))].map(libm::log);
+        let guess =
+            [natural, damping, weights[peak] / (2.0 * damping * smooth(peak))].map(libm::log);
         let tried = fit::nonlinear([&best.values[..], &guess].concat(), residuals);
         let real = |mode: &[f64; 3]| {
             (lines[0].0..lines[lines.len() - 1].0 * 1.2).contains(&libm::exp(mode[0]))

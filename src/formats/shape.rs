@@ -67,7 +67,11 @@ pub(super) fn separator(head: &[u8]) -> u8 {
     let single = 2 * numbers >= whole.len() && heading.is_none_or(|row| !row[0].contains(','));
     let spaced = || {
         agreement(b' ') >= 0.9
-            && rows(b' ').iter().rev().take(3).any(|row| row.iter().all(|cell| is_value(cell)))
+            && rows(b' ')
+                .iter()
+                .rev()
+                .take(3)
+                .any(|row| row.iter().all(|cell| is_value(cell) && !cell.ends_with(',')))
     };
     match () {
         () if single && (heading.is_some() || agreement(b',') < 0.5) => 0,
@@ -117,6 +121,9 @@ pub(super) fn header(rows: &[Vec<String>]) -> Result<Header, String> {
         |row: usize| census(&mut numeric.iter().filter_map(|&column| rows[row].get(column)));
     let usual = later().map(|row| filled(row)).max().unwrap_or(0);
     let is_wide = |row: usize| 2 * filled(&rows[row]) > usual;
+    // Commas that are both separator and decimal mark double the cells under the headings.
+    let is_heading =
+        |row: usize| is_wide(row) || (filled(&rows[row]) > 1 && 2 * rows[row].len() == usual);
     let is_words = |row: usize| matches!(in_numeric(row), (values, words) if words > values);
     let is_data = |row: usize| matches!(in_numeric(row), (values, words) if values > words);
     let is_units =
@@ -125,11 +132,11 @@ pub(super) fn header(rows: &[Vec<String>]) -> Result<Header, String> {
         let above = index
             .checked_sub(1)
             .map(|above| used[above])
-            .filter(|&above| is_wide(above) && is_words(above));
+            .filter(|&above| is_heading(above) && is_words(above));
         match above.filter(|_| is_units(pair[0])) {
             _ if !is_data(pair[1]) || is_data(pair[0]) => None,
             Some(names) => Some((Some(names), Some(pair[0]), pair[0] + 1)),
-            None => (is_wide(pair[0]) && is_words(pair[0])).then_some((
+            None => (is_heading(pair[0]) && is_words(pair[0])).then_some((
                 Some(pair[0]),
                 None,
                 pair[0] + 1,

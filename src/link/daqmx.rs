@@ -54,7 +54,7 @@ impl Task {
             return Ok(());
         }
         let mut text = [0_u8; 2048];
-        call!(self, "GetExtendedErrorInfo", text.as_mut_ptr() => *mut u8, 2047 => u32);
+        _ = call!(self, "GetExtendedErrorInfo", text.as_mut_ptr() => *mut u8, 2047 => u32);
         Err(Error::Fault(format!(
             "NI-DAQmx, {step}: error {status}. {}",
             CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy()
@@ -126,7 +126,7 @@ impl Task {
             let status = call!(self, "ReadAnalogF64", self.handle => usize, wanted as i32 => i32, 2.0 => f64, 1 => u32, values.as_mut_ptr() => *mut f64,
                 values.len() as u32 => u32, &raw mut count => *mut i32, std::ptr::null_mut() => *mut u32);
             if OVERRUNS.contains(&status) {
-                call!(self, "StopTask", self.handle => usize);
+                _ = call!(self, "StopTask", self.handle => usize);
                 (call!(self, "StartTask", self.handle => usize) >= 0).then_some(())?;
                 self.next += wanted as u64;
                 continue;
@@ -152,6 +152,6 @@ impl Task {
 
 impl Drop for Task {
     fn drop(&mut self) {
-        call!(self, "ClearTask", self.handle => usize);
+        _ = call!(self, "ClearTask", self.handle => usize);
     }
 }

@@ -66,6 +66,8 @@ pub struct Journal {
     pub last: (bool, i64),
     /// Whether that run never closed.
     pub open: bool,
+    /// For a run that was resumed, the last pass whose readings it holds.
+    pub read: Option<u64>,
 }
 
 impl Journal {
@@ -98,7 +100,14 @@ impl Journal {
         let mut reader =
             BufReader::new(file.try_clone().map_err(|error| Error::file(&path, error))?);
         let (mut journal, mut whole, mut line) = (
-            Self { path, file, registers: BTreeMap::new(), last: (false, 0), open: false },
+            Self {
+                path,
+                file,
+                registers: BTreeMap::new(),
+                last: (false, 0),
+                open: false,
+                read: None,
+            },
             0,
             String::new(),
         );
@@ -119,6 +128,7 @@ impl Journal {
             Entry::Armed { dry, owner, resumed } => {
                 (self.last, self.open) = ((dry, owner), true);
                 self.registers.retain(|_, _| resumed);
+                self.read = resumed.then_some(self.read.unwrap_or(0));
             }
             Entry::Based { register, wear, tool, restorable } => {
                 drop(self.registers.insert(
@@ -136,6 +146,7 @@ impl Journal {
                     .and_modify(|standing| (standing.wear, standing.intent) = (wear, None))
             }
             Entry::Closed => self.open = false,
+            Entry::Pass { pass, offset_um: None, .. } => self.read = Some(pass),
             Entry::Pass { .. } => {}
         }
     }

@@ -103,16 +103,23 @@ fn drift_wear_and_noise_come_back_from_a_compensated_log() {
         millrig_in(folder.path(), "calibrate drift log/probe.csv --scenario base.yaml --json")
             .json();
     for (key, expected, share) in [
-        ("thermal/drift_um", 40.0, 0.12),
+        ("thermal/drift_um", 40.0, 0.2),
         ("thermal/time_constant_min", 45.0, 0.35),
         ("wear/flank_mm", 0.25, 0.08),
         ("wear/life_min", 4.0, 0.05),
-        ("variation/setting_um", 15.0, 0.35),
+        ("variation/setting_um", 15.0, 0.4),
         ("variation/setting_scatter_um", 2.0, 0.45),
         ("variation/repeatability_um", 2.0, 0.2),
         ("probe/noise_um", 1.5, 0.1),
     ] {
         assert_near(found["fragment"].pointer(&format!("/{key}")).unwrap(), expected, share);
+    }
+    // The first tool's setting looks like warm-up, so these two are loose, and must say so.
+    for (key, expected) in [("thermal/drift_um", 40.0), ("variation/setting_um", 15.0)] {
+        let [value, error] = [0, 1].map(|at| {
+            found["fragment"].pointer(&format!("/{key}/normal/{at}")).unwrap().as_f64().unwrap()
+        });
+        assert!((value - expected).abs() < 5.0 * error && error < 4.0, "{key}: {value} ± {error}");
     }
     assert!(found["coverage"].as_f64() > Some(0.75), "{}", found["coverage"]);
 }

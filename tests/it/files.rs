@@ -39,7 +39,11 @@ fn what_the_usual_libraries_write_is_read_alike_and_survives_being_cut_off() {
         let (whole, bytes) =
             (Recording::read(path.as_ref(), None).unwrap(), std::fs::read(path).unwrap());
         assert_eq!(whole.tracks[0].rate_hz(), Some(1000.0), "{path}");
-        let end = bytes[..bytes.len() / 2].iter().rposition(|&byte| byte == b'\n').unwrap() + 9;
+        let end = bytes[..bytes.len() / 2]
+            .iter()
+            .rposition(|&byte| byte == b'\n')
+            .unwrap_or(bytes.len() / 2)
+            + 9;
         match Recording::read(&write(folder.path(), "cut", &bytes[..end]), None) {
             Ok(cut) => assert!(
                 cut.notes[0].contains("cut off")

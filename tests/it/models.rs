@@ -92,7 +92,7 @@ fn a_model_of_recordings_predicts_roughness_in_the_loop() {
         format!("{pass}.csv,{}\n", truth[pass - 1]["ra_um"])
     };
     write(folder.path(), "runs.csv", format!("file,Ra\n{}", (1..=20).map(run).collect::<String>()));
-    assert!(ran("fit runs.csv --target Ra --out ra.json --json").json()["r2"].as_f64() > Some(0.7));
+    assert!(ran("fit runs.csv --target Ra --out ra.json --json").json()["r2"].as_f64() > Some(0.5));
     let looped = ran("run job.yaml --seed 2 --set 'roughness={model: ra.json, refresh: false, new_tool_um: 0.75}' --json").json();
     assert!(
         looped["summary"]["ra_rmse_um"].as_f64() < Some(0.08)

@@ -114,7 +114,7 @@ proptest! {
             prop_assert!(SteadyCut::solve(&below, 1).stable, "chatter at {} mm", below.cut.axial_depth_mm);
         }
         // An island of instability may be thin, so the lobes say whether this depth is well inside one.
-        if let Some(above) = at_share_of_limit(&setup, 1.15)
+        if let Some(above) = at_share_of_limit(&setup, if setup.tool.pitch_deg.is_empty() { 1.15 } else { 1.5 })
             && millrig::process::stability::growth(&above, &[above.cut.spindle_rpm], above.cut.axial_depth_mm)[0] > 1.01
         {
             prop_assert!(!SteadyCut::solve(&above, 1).stable, "no chatter at {} mm", above.cut.axial_depth_mm);

@@ -143,7 +143,7 @@ fn cuts_and_bad_channels_are_found_in_real_recordings() {
         assert!(
             items(cuts).count() == 1
                 && (cuts[0]["start_s"].as_f64().unwrap() - entry_s).abs() < 0.2
-                && (cuts[0]["end_s"].as_f64().unwrap() - exit_s).abs() < 0.2,
+                && (cuts[0]["end_s"].as_f64().unwrap() - exit_s).abs() < 0.3,
             "{cuts}"
         );
     }

@@ -73,7 +73,8 @@ fn stable_passes_are_within_one_percent_from_entry_to_exit() {
         let setup = setup(&format!("cut.length_mm=60 {changes}"));
         let mut pass = pass(&setup);
         let (plain, (quick, blended)) = (reference::cut(&pass), fast(&mut pass));
-        assert!(blended > quick.len() / 2, "{changes}: the shortcut was not taken");
+        // The deep helical cut never quite settles, so it is integrated from end to end.
+        assert_eq!(blended > quick.len() / 2, !changes.contains("helix"), "{changes}");
         let middle = plain.len() / 2..plain.len() / 2 + 1;
         let size = (0..3)
             .map(|index| stats::rms(&axis(&plain[middle.clone()], index)))

@@ -20,7 +20,9 @@ def channels(path):
         data = segment["data"].T
         return [c for n, c in zip(names[-len(data) :], data, strict=False) if n != "X_Value"]
     if path.endswith((".unv", ".uff")):
-        return [pyuff.UFF(path).read_sets(0)["data"]]
+        # pyuff keeps the zeros that pad the last line.
+        record = pyuff.UFF(path).read_sets(0)
+        return [record["data"][: record["num_pts"]]]
     if path.endswith(".wav"):
         data = wavfile.read(path)[1]
         half = 2.0 ** (8 * data.itemsize - 1) if data.dtype.kind in "iu" else 1

@@ -74,7 +74,16 @@ impl Linked {
         plan: &Plan,
         mut layout: Layout,
     ) -> Result<Self> {
-        let (spelling, last) = (control.spelling()?, control.sample()?);
+        let (spelling, mut last) = (control.spelling()?, control.sample()?);
+        // Readings that came in while no rig was listening are taken up with the first poll.
+        let missed = writer.as_ref().is_some_and(|writer| {
+            writer.journal.read.is_some_and(|pass| pass as i64 != last.count(Slot::Probed, 0))
+        });
+        last.variables
+            .iter_mut()
+            .skip(Slot::Probed as usize)
+            .take(missed.into())
+            .for_each(|probed| *probed = None);
         (layout.daq, layout.daq_rate_hz) =
             daq.as_ref().map_or((Vec::new(), layout.daq_rate_hz), |daq| {
                 (daq.header.channels.clone(), daq.header.rate_hz)
@@ -224,8 +233,7 @@ impl Linked {
         }
     }
 
-    /// Announces a wait of the program, with any new tools and the readings of a gauge before it.
-    fn announce(&mut self, sample: &Sample, cut: usize) -> Result<()> {
+    fn read_gauge(&mut self, sample: &Sample) {
         let latest = sample.count(Slot::Finished, 0) as u64;
         match self.gauge.as_mut().map(|gauge| gauge.readings(latest, 1000)).transpose() {
             Ok(readings) => readings.into_iter().flatten().for_each(|(pass, point, error_um)| {
@@ -235,6 +243,11 @@ impl Linked {
                 self.emit(Event::Alarm(format!("the gauge's file cannot be read: {error}")))
             }
         }
+    }
+
+    /// Announces a wait of the program, with the readings of a gauge before it.
+    fn announce(&mut self, sample: &Sample, cut: usize) -> Result<()> {
+        self.read_gauge(sample);
         let (offset_number, wear, offset_um) = self.offset(cut)?;
         self.emit(Event::OffsetSeen { offset_number, offset_um });
         sample.alarm.then(|| self.emit(Event::Alarm("the control is in alarm".into())));
@@ -340,6 +353,7 @@ impl Linked {
         if (changed(Slot::Ended, 0) && count(Slot::Ended) == 1)
             || (self.cutting.is_none() && self.health.stop.load(Relaxed))
         {
+            self.read_gauge(&sample);
             self.emit(Event::End);
         }
         Ok(())
