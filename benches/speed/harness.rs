@@ -21,6 +21,11 @@ impl Bench {
         group.contains(&self.filter)
     }
 
+    /// Whether a slow group was asked for by its name.
+    pub fn names(&self, group: &str) -> bool {
+        group == self.filter
+    }
+
     /// Prints a job beside its peer.
     pub fn ratio(&mut self, job: &str, ours_s: f64, peer_s: f64, target: f64) {
         let (ours, peer, ratio) = (ours_s * 1e3, peer_s * 1e3, peer_s / ours_s);
@@ -56,6 +61,13 @@ pub fn program_s(repeats: usize, line: &str) -> f64 {
         program.args(shlex::split(line).unwrap()).args(["--threads", "1"]).stdout(Stdio::null());
         assert!(matches!(program.status().unwrap().code(), Some(0 | 1)), "millrig {line}");
     })
+}
+
+/// The time on the clock that the whole program takes, on this many threads.
+pub fn elapsed_s(threads: usize, line: &str) -> f64 {
+    let start = std::time::Instant::now();
+    program_json(&format!("{line} --threads {threads} --json"));
+    start.elapsed().as_secs_f64()
 }
 
 /// What the program prints for a shell line that ends in `--json`.

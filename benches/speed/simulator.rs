@@ -45,7 +45,4 @@ pub fn measure(bench: &mut Bench) {
             );
         }
     }
-    if bench.wants("run") {
-        bench.alone("run shape-c45", program_s(5, "run shape-c45"));
-    }
 }

@@ -1,7 +1,7 @@
 //! Features and learning, beside numpy, SciPy and scikit-learn, on the peer's own sizes.
 
 use crate::harness::{Bench, best_s, peer};
-use millrig::learn::{Forest, Growth, Mlp, Rows, Training};
+use millrig::learn::{Elm, Forest, Growth, Mlp, Rows, Training, mape_percent};
 use millrig::numeric::random::Random;
 use millrig::signal::{Block, Channel, Layout, Moments, Synchroniser};
 
@@ -80,6 +80,19 @@ pub fn measure(bench: &mut Bench) {
             network
         });
         bench.ratio("MLP, 1,000 epochs", ours_s, peer_s("mlp"), 8.0);
+    }
+    if bench.wants("elm") {
+        let (rows, targets) =
+            task(960, 39, 0.1, |row| 10.0 + row[..3].iter().map(|&x| libm::tanh(x)).sum::<f64>());
+        let (train, test) = (rows.take(0..768), rows.take(768..960));
+        let ours_s = best_s(50, || {
+            let sizes = Elm::new(39, 200, 1.0, 0).search(&train, &targets[..768], &test, &[1e-6]);
+            sizes
+                .iter()
+                .map(|predicted| mape_percent(predicted, &targets[768..]))
+                .fold(f64::MAX, f64::min)
+        });
+        bench.ratio("ELM, search of 200 sizes", ours_s, peer_s("elm_search"), 2.5);
     }
     if bench.wants("forest") {
         let (rows, targets) =

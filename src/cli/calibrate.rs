@@ -28,7 +28,7 @@ pub(super) struct Arguments {
 enum Form {
     Forces(Forces),
     Modes(Modes),
-    Drift(Drift),
+    Drift(Box<Drift>),
 }
 
 /// Cutting coefficients, from force recordings of one cut at several feeds

@@ -58,9 +58,7 @@ impl Out {
     /// As [`Self::check`], for a command that writes a scenario too.
     pub fn check_with_scenario(&self, common: &Common, will_write: bool) -> Result<()> {
         let (file, page) = self.places("scenario");
-        will_write
-            .then(|| Self { out: file }.check(common).and(page.check(common)))
-            .unwrap_or(Ok(()))
+        if will_write { Self { out: file }.check(common).and(page.check(common)) } else { Ok(()) }
     }
 
     /// As [`Self::deliver`], with a scenario and a name for its file in a folder.

@@ -86,12 +86,7 @@ fn function(head: &str, bytes: &mut &[u8]) -> Option<Function> {
         }
     } else {
         let mut at = 0;
-        while !bytes
-            .trim_ascii_start()
-            .split(|byte| byte.is_ascii_whitespace())
-            .next()
-            .is_some_and(|word| word == b"-1")
-        {
+        while bytes.trim_ascii_start().split(u8::is_ascii_whitespace).next() != Some(b"-1") {
             // A last line without its end may stop in the middle of a number.
             let Some(line) = line(bytes).filter(|line| line.ends_with('\n')) else { break };
             for value in numbers(&line) {

@@ -131,10 +131,9 @@ impl Journal {
                 self.read = resumed.then_some(self.read.unwrap_or(0));
             }
             Entry::Based { register, wear, tool, restorable } => {
-                drop(self.registers.insert(
-                    register,
-                    Standing { base: wear, tool, restorable, wear, intent: None },
-                ))
+                _ = self
+                    .registers
+                    .insert(register, Standing { base: wear, tool, restorable, wear, intent: None })
             }
             Entry::Intent { register, to, .. } => {
                 self.registers.entry(register).or_default().intent = Some(to)

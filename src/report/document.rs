@@ -82,7 +82,7 @@ enum Part {
     Text(String),
     Code(String),
     Table(Table),
-    Chart(Chart),
+    Chart(Box<Chart>),
 }
 
 #[derive(Clone, Debug)]
@@ -166,13 +166,13 @@ impl Document {
 
     /// Adds a chart, unless it has nothing to show.
     pub fn chart(&mut self, chart: Chart) -> &mut Self {
-        if chart.is_empty() { self } else { self.add(Part::Chart(chart)) }
+        if chart.is_empty() { self } else { self.add(Part::Chart(chart.into())) }
     }
 
     /// Its charts.
     pub fn charts(&self) -> impl Iterator<Item = &Chart> {
         let parts = self.sections.iter().flat_map(|section| &section.parts);
-        parts.filter_map(|part| if let Part::Chart(chart) = part { Some(chart) } else { None })
+        parts.filter_map(|part| if let Part::Chart(chart) = part { Some(&**chart) } else { None })
     }
 
     /// The page.

@@ -77,7 +77,7 @@ pub fn features_table(survey: &Survey, with_orders: bool) -> impl Iterator<Item 
             .map(move |(piece, windows)| (channel, piece, windows))
     });
     pieces.map(move |(channel, piece, windows)| {
-        let rows: Vec<(u64, &Window, Vec<(&str, f64)>)> = (4096 * piece as u64 + 1..)
+        let rows: Vec<(u64, &Window, Vec<_>)> = (4096 * piece as u64 + 1..)
             .zip(windows)
             .map(|(index, window)| (index, window, named(window).collect()))
             .collect();

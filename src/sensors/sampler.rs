@@ -45,7 +45,7 @@ impl Filter {
     /// The filtered row at a place, as its two halves. `rows` begin `taps` steps before the revolution.
     #[inline(always)]
     fn at<S: Simd>(&self, simd: S, rows: &[Row], place: u64) -> f32x16<S> {
-        let fine = (place * (2 * STEP_PHASES) as u64 >> 32) as usize;
+        let fine = ((place * (2 * STEP_PHASES) as u64) >> 32) as usize;
         let (whole, phase) = (fine / (2 * STEP_PHASES), (fine % (2 * STEP_PHASES)).div_ceil(2));
         let weights = &self.bank[phase * self.taps / 2..][..self.taps / 2];
         let window = rows[whole + 1..][..self.taps].as_flattened();

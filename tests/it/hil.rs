@@ -125,7 +125,7 @@ fn every_unit_meaning_increment_and_memory_moves_the_wall_alike() {
             "{spelling:?}: {linked:?}"
         );
         // The register's own number, worked out without the code under test.
-        let held = bench.wear() as f64 / 10_f64.powi(spelling.decimals.into())
+        let held = bench.wear() as f64 / libm::exp10(spelling.decimals.into())
             * if inch { 25.4 } else { 1.0 }
             / if diameter { 2.0 } else { 1.0 };
         assert!(
@@ -244,7 +244,8 @@ fn an_alarm_or_an_edit_holds_the_offset_and_says_why() {
     // The edit comes between the rig's answer and the program's reading of it.
     let bench = Bench::new("", METRIC, |_| ());
     let mut edit =
-        After(|passes| Ok(bench.server.control().wear.extend((passes == 3).then_some((1, 11)))));
+        After(|passes| bench.server.control().wear.extend((passes == 3).then_some((1, 11)));
+Ok(()));
     let log = bench.open(Mode::Live).unwrap().run(&mut edit).unwrap().judged.log;
     assert!(
         log.stops[0].reason.contains("someone else") && bench.cut_with_um()[3..] == [11.0; 5],

@@ -1,6 +1,7 @@
 //! The targets on measured data and on logs from an independent plant.
 
-use crate::support::{millrig_in, python_json, shared, write};
+use crate::shared::shared;
+use crate::support::{millrig_in, python_json, write};
 use millrig::formats::{Recording, Table};
 use millrig::numeric::stats;
 use serde_json::{Value, json};
@@ -171,7 +172,7 @@ fn cuts_and_bad_channels_are_found_in_real_recordings() {
 fn intervals_cover_unseen_groups() {
     use millrig::predict::tabular::{Asked, Model};
     let (folder, mut covered) = (tempfile::tempdir().unwrap(), Vec::new());
-    for (file, target, group, features) in crate::support::labelled_sets().into_iter().take(5) {
+    for (file, target, group, features) in crate::shared::labelled_sets().into_iter().take(5) {
         let (text, table) =
             (std::fs::read_to_string(shared(&file)).unwrap(), Table::read(&shared(&file)).unwrap());
         let (lines, keys): (Vec<&str>, Vec<usize>) = (

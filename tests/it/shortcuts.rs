@@ -68,13 +68,12 @@ fn stable_passes_are_within_one_percent_from_entry_to_exit() {
         "",
         "cut.direction=up cut.spindle_rpm=7000 cut.axial_depth_mm=1",
         "tool.flutes=3 tool.diameter_mm=10 cut.radial_depth_mm=10 cut.axial_depth_mm=0.25 cut.spindle_rpm=9000",
-        "tool.flutes=4 tool.helix_deg=45 cut.axial_depth_mm=8 cut.radial_depth_mm=0.6 cut.spindle_rpm=9500 material=al7075",
+        "tool.flutes=4 tool.helix_deg=45 cut.axial_depth_mm=3 cut.radial_depth_mm=1 cut.spindle_rpm=9500 material=al7075",
     ] {
         let setup = setup(&format!("cut.length_mm=60 {changes}"));
         let mut pass = pass(&setup);
         let (plain, (quick, blended)) = (reference::cut(&pass), fast(&mut pass));
-        // The deep helical cut never quite settles, so it is integrated from end to end.
-        assert_eq!(blended > quick.len() / 2, !changes.contains("helix"), "{changes}");
+        assert!(blended > quick.len() / 2, "{changes}: the shortcut was not taken");
         let middle = plain.len() / 2..plain.len() / 2 + 1;
         let size = (0..3)
             .map(|index| stats::rms(&axis(&plain[middle.clone()], index)))

@@ -1,7 +1,8 @@
 //! The drivers behind their stand-ins, the sample stream, and an MTConnect agent.
 
 use crate::hil::{Bench, METRIC};
-use crate::support::{Ran, millrig_in, root, shared, write};
+use crate::shared::shared;
+use crate::support::{Ran, millrig_in, root, write};
 use millrig::link::Agent;
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;

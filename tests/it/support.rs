@@ -47,11 +47,6 @@ pub fn root() -> PathBuf {
     env!("CARGO_MANIFEST_DIR").into()
 }
 
-/// A file of the reference data: under `MILLRIG_SHARED`, or else `../shared`.
-pub fn shared(path: &str) -> PathBuf {
-    std::env::var_os("MILLRIG_SHARED").map_or(root().join("../shared"), PathBuf::from).join(path)
-}
-
 /// The Python that has `tests/requirements.txt` installed: `PYTHON`, or else `python3`.
 pub fn python() -> Command {
     Command::new(std::env::var_os("PYTHON").unwrap_or("python3".into()))
@@ -107,37 +102,25 @@ pub fn cases(cases: u32) -> proptest::test_runner::Config {
     }
 }
 
-/// Each labelled set of the reference data: its file, target, grouping columns and inputs.
-pub fn labelled_sets() -> Vec<(String, &'static str, Vec<String>, Vec<String>)> {
-    type IsInput = fn(usize, &str) -> bool;
-    let sets: [(&str, &str, &str, IsInput); 6] = [
-        ("ra-slotmill-aa6082/aa6082_bbd_surface_roughness.csv", "Ra", "N,f,d", |at, _| {
-            (1..4).contains(&at)
-        }),
-        ("ra-turning-h13-forces/runs.csv", "Ra", "Condition", |at, _| (5..12).contains(&at)),
-        ("ra-turning-12l14/data.csv", "Ra", "Vc,f,d", |at, _| (1..7).contains(&at)),
-        ("wear-nasa-mill/runs.csv", "VB_mm", "case", |at, _| (4..7).contains(&at) || at > 9),
-        ("wear-phm2010/cuts.csv", "wear_mean_um", "cutter", |at, _| at > 5),
-        ("wear-vicomtech-turning/Dataset_Machine_tool_wear.csv", "Vb", "tool", |_, name| {
-            !["Vb", "tool"].contains(&name)
-        }),
-    ];
-    let described = sets.map(|(file, target, group, is_input)| {
-        let names = millrig::formats::Table::read(&shared(&format!("data/{file}")))
-            .unwrap()
-            .names()
-            .to_vec();
-        let inputs = names
-            .into_iter()
-            .enumerate()
-            .filter(|(at, name)| is_input(*at, name))
-            .map(|(_, name)| name);
-        (
-            format!("data/{file}"),
-            target,
-            group.split(',').map(String::from).collect(),
-            inputs.collect(),
-        )
-    });
-    described.into()
+/// Runs `millrig` to its end, and gives the most memory that it held, in MB.
+pub fn peak_mb(folder: &Path, line: &str) -> (Ran, f64) {
+    let output = folder.join("stdout");
+    let mut child = Command::new(PROGRAM)
+        .current_dir(folder)
+        .args(shlex::split(line).unwrap())
+        .stdout(std::fs::File::create(&output).unwrap())
+        .spawn()
+        .unwrap();
+    let (status, mut peak_mb) = (format!("/proc/{}/status", child.id()), 0.0);
+    while child.try_wait().unwrap().is_none() {
+        let text = std::fs::read_to_string(&status).unwrap_or_default();
+        let kilobytes = text
+            .split_once("VmHWM:")
+            .and_then(|(_, rest)| rest.split_whitespace().next()?.parse::<f64>().ok());
+        peak_mb = kilobytes.map_or(peak_mb, |kilobytes| kilobytes / 1e3);
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+    let (code, stdout) =
+        (child.wait().unwrap().code().unwrap_or(-1), std::fs::read_to_string(output).unwrap());
+    (Ran { code, stdout, stderr: String::new() }, peak_mb)
 }

@@ -8,7 +8,7 @@ use crate::cli::scenario::Changes;
 use crate::link::Settings;
 use crate::machine::linked::Health;
 use crate::machine::{Heading, Tape};
-use crate::report::number;
+use crate::report::{self, number};
 use crate::rig::{Answer, Log, Observer, Verdict};
 use crate::study::hil::{Mode, Session, virtual_control};
 use crate::study::{Capture, Run};
@@ -152,12 +152,12 @@ impl Arguments {
             self.out.out.as_ref().map(|_| Capture::new(heading.layout, 1)),
             (tape, View(progress(passes, "waiting for the program"), health.clone())),
         );
+        let counts = health.clone();
         let _ = ctrlc::set_handler(move || {
-            health
-                .stop
-                .swap(true, Relaxed)
-                .then(|| std::process::exit(130))
-                .unwrap_or_else(|| note("Ending after this pass; press again to quit at once"))
+            if health.stop.swap(true, Relaxed) {
+                std::process::exit(130);
+            }
+            note("Ending after this pass; press again to quit at once");
         });
         let mut run = session.run(&mut observer)?;
         let (capture, _) = observer;
@@ -168,10 +168,17 @@ impl Arguments {
                 server.control().simulated.truth().to_vec(),
             );
         }
-        self.out.deliver(
-            common,
-            run_results(name, &run, (basis.into(), &common.command()), None, capture.as_ref()),
-        )?;
+        let [polls, faults, samples] =
+            [&counts.polls, &counts.failures, &counts.samples].map(|count| count.load(Relaxed));
+        let basis = format!(
+            "{basis} The link had {} in {polls} polls.",
+            report::run::counted(faults, "fault")
+        );
+        let mut results =
+            run_results(name, &run, (basis, &common.command()), None, capture.as_ref());
+        results.json["link"] =
+            serde_json::json!({ "polls": polls, "faults": faults, "daq_samples": samples });
+        self.out.deliver(common, results)?;
         Ok(Outcome::of(run.judged.verdict == Verdict::Pass))
     }
 }

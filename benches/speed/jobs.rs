@@ -1,0 +1,81 @@
+//! Whole jobs that have no peer, by the clock.
+
+use crate::harness::{Bench, elapsed_s};
+use millrig::numeric::random::Random;
+use millrig::numeric::stats;
+use millrig::rig::{Answer, Event, Log, Observer, Stamped};
+use millrig::scenario::Source;
+use millrig::study::Run;
+use std::time::Instant;
+
+/// The time from the end of each pass to the answer for the next.
+#[derive(Default)]
+struct Latencies(Option<Instant>, Vec<f64>);
+
+impl Observer for Latencies {
+    fn event(&mut self, stamped: &Stamped) -> millrig::Result<()> {
+        self.0 = self.0.or(matches!(stamped.event, Event::PassEnded).then(Instant::now));
+        Ok(())
+    }
+
+    fn answered(&mut self, _answer: &Answer, _log: &Log) -> millrig::Result<()> {
+        self.1.extend(self.0.take().map(|since| since.elapsed().as_secs_f64()));
+        Ok(())
+    }
+}
+
+fn table(rows: usize) -> String {
+    let mut random = Random::new(0, "bench", 0);
+    let row = |row: usize| {
+        let x = [0; 10].map(|_| random.normal());
+        format!(
+            "{},{},{}\n",
+            row / 5,
+            x[0] + x[1] * x[2] + 0.1 * random.normal(),
+            x.map(|x| format!("{x:.5}")).join(",")
+        )
+    };
+    format!("run,y,a,b,c,d,e,f,g,h,i,j\n{}", (0..rows).map(row).collect::<String>())
+}
+
+pub fn measure(bench: &mut Bench) {
+    if bench.wants("jobs") {
+        bench.alone(
+            "run shape-c45",
+            (0..5).map(|_| elapsed_s(1, "run shape-c45")).fold(f64::MAX, f64::min),
+        );
+        bench.alone(
+            "roughness, no rivals",
+            elapsed_s(1, "run roughness-die-steel --set factorial.rivals=false"),
+        );
+        bench.alone("roughness, with rivals", elapsed_s(1, "run roughness-die-steel"));
+        let folder = tempfile::tempdir().unwrap();
+        for rows in [100, 10_000, 100_000] {
+            let path = folder.path().join("table.csv");
+            std::fs::write(&path, table(rows)).unwrap();
+            bench.alone(
+                &format!("fit, {rows} rows of 10"),
+                elapsed_s(1, &format!("fit {} --target y --group run", path.display())),
+            );
+        }
+        let mut latencies = Latencies::default();
+        Run::simulate(
+            Source::open_with("shape-c45", &["passes=500".into()]).unwrap().nominal().clone(),
+            &mut latencies,
+        )
+        .unwrap();
+        bench.alone("decision of window, 99th percentile", stats::quantile(&latencies.1, 0.99));
+        bench.alone("decision of window, commissioning", stats::range(latencies.1).1);
+    }
+    if bench.wants("studies") {
+        bench.alone(
+            "1,000 seeds of ewma, 2 threads",
+            elapsed_s(2, "run shape-c45 --policy ewma --seeds 1000"),
+        );
+        let [one_s, two_s] =
+            [1, 2].map(|threads| elapsed_s(threads, "run shape-c45 --policy fusion --seeds 1000"));
+        bench.alone("1,000 seeds of fusion, 2 threads", two_s);
+        bench.ratio("the same beside 1 thread", two_s, one_s, 1.8);
+        bench.alone("tune, 8 by 5 at 20 seeds, 2 threads", elapsed_s(2, "tune shape-c45"));
+    }
+}
