@@ -243,9 +243,10 @@ fn an_alarm_or_an_edit_holds_the_offset_and_says_why() {
 
     // The edit comes between the rig's answer and the program's reading of it.
     let bench = Bench::new("", METRIC, |_| ());
-    let mut edit =
-        After(|passes| bench.server.control().wear.extend((passes == 3).then_some((1, 11)));
-Ok(()));
+    let mut edit = After(|passes| {
+        bench.server.control().wear.extend((passes == 3).then_some((1, 11)));
+        Ok(())
+    });
     let log = bench.open(Mode::Live).unwrap().run(&mut edit).unwrap().judged.log;
     assert!(
         log.stops[0].reason.contains("someone else") && bench.cut_with_um()[3..] == [11.0; 5],
