@@ -1,4 +1,4 @@
-description: The shape-error paper's experiment, with its policy acting at 10 µm instead of at the limit.
+description: The shape-error paper's experiment, with its policy acting at 8 µm instead of at the limit.
 passes: 20
 tolerance_um: 20
 tool: {preset: flat-16x2, runout_um: 3}

@@ -1,5 +1,5 @@
 //! The `millrig` program.
 
 fn main() -> std::process::ExitCode {
-    millrig::cli::main()
+    millrig::main()
 }

@@ -28,7 +28,7 @@ pub(super) struct Arguments {
 }
 
 impl Arguments {
-    fn one(&self, common: &Common, source: &Source) -> Result<(Results, Verdict)> {
+    fn one(&self, common: &Common, source: &Source) -> Result<Outcome> {
         let scenario = source.resolve(source.nominal().seed)?;
         let passes = scenario.passes * scenario.jobs().len() as u64;
         let capture =
@@ -42,19 +42,20 @@ impl Arguments {
             report::run::simulated_basis(&run.scenario),
             self.named.changes.run_command(source.name(), run.scenario.seed),
         );
-        Ok((
-            run_results(
-                source.name(),
-                &run,
-                (basis, &command),
-                uncompensated.as_ref(),
-                observer.1.as_ref(),
-            ),
-            run.judged.verdict,
-        ))
+        let (bar, capture) = observer;
+        drop(bar);
+        let results = run_results(
+            source.name(),
+            &run,
+            (basis, &command),
+            uncompensated.as_ref(),
+            capture.as_ref(),
+        );
+        self.out.deliver(common, results)?;
+        Ok(Outcome::of(run.judged.verdict == Verdict::Pass))
     }
 
-    fn factorial(&self, common: &Common, source: &Source) -> Result<(Results, Verdict)> {
+    fn factorial(&self, common: &Common, source: &Source) -> Result<Outcome> {
         let (first, bar) = (source.nominal().seed, progress(self.seeds, "studies"));
         let study = |seed| {
             Comparison::run(&source.resolve(seed)?, &|| bar.elapsed()).inspect(|_| bar.inc(1))
@@ -63,10 +64,9 @@ impl Arguments {
             (first..first + self.seeds.min(1000)).map(study).collect::<Result<Vec<_>>>()?;
         let (mut document, json, table) = report::roughness::results(source.name(), &studies);
         report::seeds::finish(&mut document, source, &common.command());
-        Ok((
-            Results { document, json, table: Some(("runs", table)) },
-            Verdict::of(studies.iter().all(Comparison::passed)),
-        ))
+        drop(bar);
+        self.out.deliver(common, Results { document, json, table: Some(("runs", table)) })?;
+        Ok(Outcome::of(studies.iter().all(Comparison::passed)))
     }
 
     pub fn run(self, common: &Common) -> Result<Outcome> {
@@ -90,13 +90,11 @@ impl Arguments {
             );
         }
         self.out.check(common)?;
-        let (results, verdict) = if scenario.factorial.is_some() {
+        if scenario.factorial.is_some() {
             self.factorial(common, &source)
         } else {
             self.one(common, &source)
-        }?;
-        self.out.deliver(common, results)?;
-        Ok(Outcome::of(verdict == Verdict::Pass))
+        }
     }
 }
 
@@ -127,15 +125,15 @@ pub(super) fn seeds_results(
 }
 
 /// One run in every form, with what it rests on and the command that repeats it.
-pub(super) fn run_results(
+pub(super) fn run_results<'a>(
     name: &str,
-    run: &Run,
+    run: &'a Run,
     (basis, command): (String, &str),
     uncompensated: Option<&Run>,
     capture: Option<&Capture>,
-) -> Results {
+) -> Results<report::run::Json<'a>> {
     let mut json = report::run::json(name, run);
-    json["basis"] = basis.clone().into();
+    json.head["basis"] = basis.clone().into();
     let document =
         report::run::document(run, &Context { name, basis, command, uncompensated, capture });
     Results { document, json, table: Some(("passes", report::tables::passes(&run.judged))) }

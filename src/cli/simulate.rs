@@ -5,8 +5,9 @@ use super::out::{Out, Results, is_folder};
 use super::scenario::Named;
 use crate::Result;
 use crate::formats::{Output, TableWriter, ends_in};
+use crate::machine::simulated::Truth;
 use crate::report::{signals, tables};
-use crate::study::{Capture, Recorder, Run};
+use crate::study::{Capture, Level, Recorder, Run};
 use std::path::PathBuf;
 
 /// Make raw signals, probe results and truth, with no compensation unless --policy is given
@@ -22,6 +23,14 @@ pub(super) struct Arguments {
     /// The format of the tables in a folder
     #[arg(long, default_value = "csv", value_parser = ["csv", "parquet"])]
     format: String,
+}
+
+#[derive(serde::Serialize)]
+struct Json<'a> {
+    simulated_s: f64,
+    channels: &'a [Level],
+    seed: u64,
+    truth: &'a [Truth],
 }
 
 impl Arguments {
@@ -74,7 +83,12 @@ impl Arguments {
         }
         let document =
             signals::document(source.name(), &run, &levels, capture.as_ref(), &common.command());
-        let json = serde_json::json!({ "simulated_s": signals::simulated_s(&levels), "channels": levels, "seed": run.scenario.seed, "truth": run.truth });
+        let json = Json {
+            simulated_s: signals::simulated_s(&levels),
+            channels: &levels,
+            seed: run.scenario.seed,
+            truth: &run.truth,
+        };
         out.deliver(common, Results { document, json, table: None })?;
         Ok(Outcome::Passed)
     }

@@ -37,10 +37,12 @@ impl Lattice {
             bytes.reverse();
             value(bytes)
         };
+        // Checked once here, the bounds need no check in the loop.
+        assert!(self.first < self.stride && N <= self.stride - self.first);
         let spaced = || {
             bytes
                 .chunks_exact(self.stride)
-                .map(|row| row[self.first..].first_chunk().copied().unwrap_or([0; N]))
+                .map(move |row| std::array::from_fn(|byte| row[self.first..][..N][byte]))
         };
         match (self.stride == N, self.big_endian) {
             (true, false) => out.extend(bytes.as_chunks().0.iter().map(|&bytes| value(bytes))),

@@ -40,9 +40,11 @@ pub(super) struct Clock {
     days_s: f64,
     /// The last jump's time, and the samples since.
     anchor: (f64, f64),
-    /// Where the samples just checked jump, and to what time.
-    jumps: Vec<(usize, f64)>,
 }
+
+/// Where some samples jump, and to what time.
+#[derive(Default)]
+pub(super) struct Jumps(Vec<(usize, f64)>);
 
 impl Clock {
     /// Judges by the first stamps. A step that the file declares is taken if they bear it out.
@@ -97,20 +99,12 @@ impl Clock {
             _ => Timing::Uneven,
         };
         let start_s = times_s.first().copied().unwrap_or(0.0);
-        Self {
-            timing,
-            start_s,
-            slack_s,
-            last_s: None,
-            days_s: 0.0,
-            anchor: (start_s, 0.0),
-            jumps: Vec::new(),
-        }
+        Self { timing, start_s, slack_s, last_s: None, days_s: 0.0, anchor: (start_s, 0.0) }
     }
 
     /// Follows the next stamps.
-    pub fn check(&mut self, times_s: &[f64]) {
-        self.jumps.clear();
+    pub fn check(&mut self, times_s: &[f64]) -> Jumps {
+        let mut jumps = Vec::new();
         let step_s = if let Timing::Even(rate_hz) = self.timing { 1.0 / rate_hz } else { f64::NAN };
         for (index, &time_s) in times_s.iter().enumerate().filter(|(_, time)| time.is_finite()) {
             let last_s = self.last_s.unwrap_or(time_s - step_s);
@@ -124,17 +118,20 @@ impl Clock {
                 && (time_s - self.anchor.0 - due_s).abs()
                     <= 8.0 * (self.slack_s + step_s) + 0.002 * due_s;
             if !even && self.timing != Timing::Unknown {
-                self.jumps.push((index, time_s));
+                jumps.push((index, time_s));
                 self.anchor = (time_s, 0.0);
             }
             (self.last_s, self.anchor.1) = (Some(time_s), self.anchor.1 + 1.0);
         }
+        Jumps(jumps)
     }
+}
 
-    /// Hands over the samples that go with the stamps last checked.
+impl Jumps {
+    /// Hands over the samples that go with them.
     pub fn feed(&self, sink: &mut dyn Sink, track: usize, values: &[f32]) -> Result<()> {
         let mut done = 0;
-        for &(index, time_s) in self.jumps.iter().filter(|jump| jump.0 < values.len()) {
+        for &(index, time_s) in self.0.iter().filter(|jump| jump.0 < values.len()) {
             sink.samples(track, &values[done..index])?;
             sink.jump(track, time_s);
             done = index;

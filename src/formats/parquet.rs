@@ -1,7 +1,7 @@
 //! Reads Parquet, as a table or as a recording.
 
 use super::cells::split_unit;
-use super::clock::{Clock, time_scale};
+use super::clock::{Clock, Jumps, time_scale};
 use super::{Sink, Table, Track};
 use crate::{Error, Result};
 use parquet::basic::{LogicalType, TimeUnit, Type};
@@ -14,7 +14,7 @@ use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-const BATCH: usize = 1 << 15;
+const BATCH: usize = 1 << 13;
 const CELLS_MAX: usize = 20_000_000;
 
 /// The library panics on some damaged files.
@@ -63,18 +63,21 @@ fn batch<T: DataType, V: Copy>(
     reader: &mut ColumnReaderImpl<T>,
     missing: V,
     value: impl Fn(&T::T) -> V,
-) -> Result<Vec<V>, ParquetError> {
+    out: &mut Vec<V>,
+) -> Result<(), ParquetError> {
     let (mut values, mut levels) = (Vec::with_capacity(BATCH), Vec::with_capacity(BATCH));
     let (rows, ..) = reader.read_records(BATCH, Some(&mut levels), None, &mut values)?;
     let mut present = values.iter().map(value);
-    Ok(if values.len() == rows {
-        present.collect()
+    if values.len() == rows {
+        out.extend(present);
     } else {
-        levels
-            .iter()
-            .map(|&level| (level > 0).then(|| present.next()).flatten().unwrap_or(missing))
-            .collect()
-    })
+        out.extend(
+            levels
+                .iter()
+                .map(|&level| (level > 0).then(|| present.next()).flatten().unwrap_or(missing)),
+        );
+    }
+    Ok(())
 }
 
 /// Whole numbers count from the first that is read into `origin`, which keeps a time stamp's digits.
@@ -82,20 +85,30 @@ fn numbers<V: Copy>(
     reader: &mut ColumnReader,
     origin: Option<&std::cell::OnceCell<i64>>,
     into: impl Fn(f64) -> V,
-) -> Result<Vec<V>, String> {
+    out: &mut Vec<V>,
+) -> Result<(), String> {
     let missing = into(f64::NAN);
+    out.clear();
     guarded(|| match reader {
-        ColumnReader::DoubleColumnReader(reader) => batch(reader, missing, |&value| into(value)),
+        ColumnReader::DoubleColumnReader(reader) => {
+            batch(reader, missing, |&value| into(value), out)
+        }
         ColumnReader::FloatColumnReader(reader) => {
-            batch(reader, missing, |&value| into(value.into()))
+            batch(reader, missing, |&value| into(value.into()), out)
         }
         ColumnReader::Int32ColumnReader(reader) => {
-            batch(reader, missing, |&value| into(value.into()))
+            batch(reader, missing, |&value| into(value.into()), out)
         }
-        ColumnReader::Int64ColumnReader(reader) => batch(reader, missing, |&value| {
-            into(value.wrapping_sub(origin.map_or(0, |origin| *origin.get_or_init(|| value))) as f64)
-        }),
-        _ => Ok(Vec::new()),
+        ColumnReader::Int64ColumnReader(reader) => batch(
+            reader,
+            missing,
+            |&value| {
+                into(value.wrapping_sub(origin.map_or(0, |origin| *origin.get_or_init(|| value)))
+                    as f64)
+            },
+            out,
+        ),
+        _ => Ok(()),
     })
 }
 
@@ -126,23 +139,19 @@ pub(super) fn stream(path: &Path, sink: &mut dyn Sink) -> Result<()> {
             None => columns.push((index, column.name().to_string())),
         }
     }
-    let (mut clock, origin) = (None, std::cell::OnceCell::new());
+    let (mut clock, origin, mut samples) = (None, std::cell::OnceCell::new(), Vec::new());
+    // One column is open at a time, so that its pages reuse the memory of the one before.
     for group in 0..file.num_row_groups() {
         let reader = |column: usize| {
             guarded(|| file.get_row_group(group)?.get_column_reader(column)).map_err(fault)
         };
-        let mut readers =
-            columns.iter().map(|(column, _)| reader(*column)).collect::<Result<Vec<_>>>()?;
         let mut stamps =
             time.map(|(column, scale)| reader(column).map(|reader| (reader, scale))).transpose()?;
-        let mut more = true;
-        while std::mem::take(&mut more) {
-            let times = stamps
-                .as_mut()
-                .map(|(reader, scale)| numbers(reader, Some(&origin), |time| time * *scale))
-                .transpose()
-                .map_err(fault)?;
-            let times = times.unwrap_or_default();
+        let (mut jumps, mut times) = (Vec::new(), Vec::new());
+        while jumps.is_empty() || times.len() == BATCH {
+            if let Some((reader, scale)) = &mut stamps {
+                numbers(reader, Some(&origin), |time| time * *scale, &mut times).map_err(fault)?;
+            }
             if clock.is_none() {
                 let Clock { timing, start_s, .. } = *clock.insert(Clock::new(&times, None));
                 let track = |(_, name): &(usize, String)| Track {
@@ -153,12 +162,17 @@ pub(super) fn stream(path: &Path, sink: &mut dyn Sink) -> Result<()> {
                 };
                 sink.start(columns.iter().map(track).collect())?;
             }
-            let Some(clock) = &mut clock else { break };
-            clock.check(&times);
-            for (track, reader) in readers.iter_mut().enumerate() {
-                let samples = numbers(reader, None, |value| value as f32).map_err(fault)?;
-                more |= samples.len() == BATCH;
-                clock.feed(sink, track, &samples)?;
+            jumps.extend(clock.as_mut().map(|clock| clock.check(&times)));
+        }
+        drop(stamps);
+        for (track, (column, _)) in columns.iter().enumerate() {
+            let (mut reader, none) = (reader(*column)?, Jumps::default());
+            for jumps in jumps.iter().chain(std::iter::repeat(&none)) {
+                numbers(&mut reader, None, |value| value as f32, &mut samples).map_err(fault)?;
+                jumps.feed(sink, track, &samples)?;
+                if samples.len() < BATCH {
+                    break;
+                }
             }
         }
     }

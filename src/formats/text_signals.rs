@@ -251,11 +251,15 @@ pub(super) fn stream(
             None => clocks.insert(plan.start(&pieces, sink)?),
         };
         for piece in &pieces {
-            clocks.iter_mut().zip(&piece.times).for_each(|(clock, times)| clock.check(times));
+            let jumps: Vec<_> = clocks
+                .iter_mut()
+                .zip(&piece.times)
+                .map(|(clock, times)| clock.check(times))
+                .collect();
             for (track, (samples, (_, clock))) in piece.samples.iter().zip(&plan.tracks).enumerate()
             {
                 match clock {
-                    Some(clock) => clocks[*clock].feed(sink, track, samples),
+                    Some(clock) => jumps[*clock].feed(sink, track, samples),
                     None => sink.samples(track, samples),
                 }?;
             }

@@ -148,10 +148,9 @@ pub(super) fn stream(path: &Path, sink: &mut dyn Sink) -> Result<()> {
     let clock = |function: &Function| {
         let times: Vec<f64> = function.abscissas.iter().map(|&time| time.into()).collect();
         let mut clock = Clock::new(&times, Some(function.spacing.1).filter(|step| *step > 0.0));
-        clock.check(&times);
-        clock
+        (clock.check(&times), clock)
     };
-    let clocks: Vec<Clock> = functions.iter().map(clock).collect();
+    let (jumps, clocks): (Vec<_>, Vec<Clock>) = functions.iter().map(clock).unzip();
     let track = |(function, clock): (&Function, &Clock)| Track {
         name: function.name.clone(),
         unit: function.ordinate[0].1.clone(),
@@ -165,7 +164,7 @@ pub(super) fn stream(path: &Path, sink: &mut dyn Sink) -> Result<()> {
         .then(|| sink.note("the file is cut off; its complete samples were read".into()));
     functions
         .iter()
-        .zip(&clocks)
+        .zip(&jumps)
         .enumerate()
-        .try_for_each(|(track, (function, clock))| clock.feed(sink, track, &function.real))
+        .try_for_each(|(track, (function, jumps))| jumps.feed(sink, track, &function.real))
 }

@@ -23,5 +23,5 @@ pub use metrics::{mape_percent, r2, rmse};
 pub use mlp::{Mlp, Training};
 pub use regressor::{Kind, Recipe};
 pub use rows::{Rows, Scale, Scaler};
-pub use select::{Choice, pearson, select_features};
-pub use sequence::Sequence;
+pub(crate) use select::{pearson, select_features};
+use sequence::Sequence;

@@ -1,6 +1,6 @@
 //! Simulated, recorded and linked machines.
 
-pub mod linked;
+pub(crate) mod linked;
 mod logged;
 mod recorded;
 mod shadow;

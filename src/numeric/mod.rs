@@ -4,11 +4,11 @@
 //! vectors have a fixed number of lanes, and nothing fuses a multiply with an add.
 
 pub mod confidence;
-pub mod fit;
-pub mod krylov;
-pub mod matrix;
-pub mod noise;
+pub(crate) mod fit;
+pub(crate) mod krylov;
+pub(crate) mod matrix;
+pub(crate) mod noise;
 pub mod random;
-pub mod simd;
+pub(crate) mod simd;
 pub mod spectrum;
 pub mod stats;

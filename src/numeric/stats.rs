@@ -32,9 +32,10 @@ pub fn range(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
 
 /// The quantile at `share` (0 to 1), interpolated between neighbours.
 pub fn quantile(values: &[f64], share: f64) -> f64 {
-    let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    interpolate(&sorted, share * sorted.len().saturating_sub(1) as f64)
+    let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
+    let (mut values, index) = (values.to_vec(), share * last as f64);
+    let (_, &mut below, rest) = values.select_nth_unstable_by(index as usize, f64::total_cmp);
+    lerp(below, rest.iter().copied().min_by(f64::total_cmp).unwrap_or(below), index.fract())
 }
 
 /// The value at a fractional index, linear between entries and held beyond the ends.

@@ -3,4 +3,4 @@
 pub mod roughness;
 pub mod shape;
 pub mod tabular;
-pub mod windows;
+pub(crate) mod windows;

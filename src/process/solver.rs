@@ -182,6 +182,12 @@ impl Solver {
         let (x_gain, y_gain) = axes(impulse * turn.1);
         let gains =
             f32x8::from_slice(simd, &[0.0, 0.0, 0.0, 0.0, ax_gain, ay_gain, x_gain, y_gain]);
+        // The same for the displacement one step later.
+        let twice = times(turn, turn);
+        let (x_later, y_later) = axes(impulse * twice.1);
+        let displacement = |x: f32, y: f32| [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, x, y];
+        let later = f32x8::from_slice(simd, &displacement(x_later, y_later));
+        let is_displacement = f32x8::from_slice(simd, &displacement(1.0, 1.0)).simd_gt(0.0);
         let (half_cell, per_cell) = (grid.cell_rad as f32 / 2.0, 1.0 / grid.cell_rad as f32);
         let feed_mm = grid.setup.cut.feed_per_tooth_mm;
         let per_spring_back = (1.0 / (SPRING_BACK * feed_mm)) as f32;
@@ -197,6 +203,14 @@ impl Solver {
         for stretch in &grid.stretches {
             let (x, y) = axes(modes.1);
             let (mut x, mut y) = (f32x16::splat(simd, x), f32x16::splat(simd, y));
+            let (free_x, free_y) = axes(times(turn, modes).1);
+            let [last_fx, last_fy, ..] =
+                self.trace[(stretch.cutting.start + grid.steps - 1) % grid.steps];
+            let mut free = f32x8::from_slice(simd, &displacement(free_x, free_y));
+            let mut coming = (
+                f32x16::splat(simd, free_x + x_gain * last_fx),
+                f32x16::splat(simd, free_y + y_gain * last_fy),
+            );
             let (cutting, idle) =
                 self.trace[stretch.cutting.start..].split_at_mut(stretch.cutting.len());
             let mut moved = f32x16::splat(simd, travel * stretch.cutting.start as f32);
@@ -226,7 +240,8 @@ impl Solver {
                     let uncut = cut_to.load(simd) - sin * edge.feed;
                     let chip = (sin * x + (edge.reach.load(simd) - uncut)) + cos * y;
                     cut_to.store(uncut + chip.simd_gt(thinnest).select(chip, zero));
-                    let thickness = chip.max(zero);
+                    // A tool that digs in without bound would leave the range of numbers.
+                    let thickness = chip.max(zero).min(radius);
                     let touch = (chip * per_spring_back + 1.0).min(one).max(zero);
                     let force = |[of_chip, of_edge]: &[Lanes; 2]| {
                         of_chip.load(simd) * thickness + of_edge.load(simd) * touch
@@ -240,20 +255,28 @@ impl Solver {
                         torque += tangential * (cover * radius * 1e-3);
                     }
                 }
-                // One tree of sums gives the whole row. The next position is the free motion,
-                // which is known early, plus what this step's impulse adds.
-                let free = times(turn, modes);
+                // One tree of sums gives the whole row. For the next chip, the force of the step
+                // before stands in for this one's small share of the position. That moves the chip
+                // by the third order of the step, and lets the CPU work on two steps at once.
                 let acceleration =
                     if TRACE { of_state.0 * modes.0 + of_state.1 * modes.1 } else { zero };
-                let sums = fold(fold(fold(fx, fy), fold(fz, torque)), fold(acceleration, free.1));
+                let sums = fold(
+                    fold(fold(fx, fy), fold(fz, torque)),
+                    fold(acceleration, times(twice, modes).1),
+                );
                 let sums = fold(sums, sums);
                 let (fx, fy) = (f32x16::splat(simd, sums[0]), f32x16::splat(simd, sums[1]));
-                (x, y) = (fx * x_gain + sums[6], fy * y_gain + sums[7]);
+                ((x, y), coming) = (
+                    coming,
+                    (fx * (x_gain + x_later) + sums[6], fy * (y_gain + y_later) + sums[7]),
+                );
                 let push = fx.split().0.combine(fy.split().0) * impulse + TINY;
-                modes = (free.0 + turn.0 * push, free.1 + turn.1 * push);
+                modes = times(turn, (modes.0 + push, modes.1));
                 moved += travel;
 
-                let now = sums.split().0 + fx.split().0.zip_low(fy.split().0) * gains;
+                let (sums, forces) = (sums.split().0, fx.split().0.zip_low(fy.split().0));
+                let now = is_displacement.select(free, sums) + forces * gains;
+                free = sums + forces * later;
                 (change, peak) =
                     (change.max((now - f32x8::from_slice(simd, row)).abs()), peak.max(now.abs()));
                 now.store_slice(row);

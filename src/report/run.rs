@@ -1,7 +1,7 @@
 //! The report of one run.
 
 use super::{Document, Table, number, run_charts, signals};
-use crate::rig::{Check, Checks};
+use crate::rig::{Check, Checks, PassRecord};
 use crate::scenario::Scenario;
 use crate::study::{Capture, Judged, Run};
 use serde_json::{Value, json};
@@ -35,22 +35,31 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{ending}")
 }
 
-/// The result for programs.
-pub fn json(name: &str, run: &Run) -> Value {
+/// The result for programs. The passes are not copied, since there may be a million.
+#[derive(serde::Serialize)]
+pub struct Json<'a> {
+    /// All but the passes.
+    #[serde(flatten)]
+    pub head: Value,
+    passes: &'a [PassRecord],
+}
+
+/// The result of a run, for programs.
+pub fn json<'a>(name: &str, run: &'a Run) -> Json<'a> {
     let Judged { log, summary, checks, verdict, .. } = &run.judged;
-    json!({
-        "verdict": verdict,
-        "scenario": name,
-        "policy": run.scenario.policy.name,
-        "seed": run.scenario.seed,
-        "seeds": 1,
-        "summary": summary,
-        "checks": checks,
-        "stops": log.stops,
-        "warnings": warnings(run),
-        "estimators": log.findings,
-        "passes": log.passes,
-    })
+    let head = json!({
+    "verdict": verdict,
+    "scenario": name,
+    "policy": run.scenario.policy.name,
+    "seed": run.scenario.seed,
+    "seeds": 1,
+    "summary": summary,
+    "checks": checks,
+    "stops": log.stops,
+    "warnings": warnings(run),
+    "estimators": log.findings,
+    });
+    Json { head, passes: &log.passes }
 }
 
 fn warnings(run: &Run) -> Vec<String> {

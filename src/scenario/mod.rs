@@ -17,4 +17,4 @@ pub use experiment::{Scenario, VERSION};
 pub use ranges::{Range, Spread};
 pub use serde_yaml::Value;
 pub use source::Source;
-pub use tree::{get, put};
+pub(crate) use tree::get;

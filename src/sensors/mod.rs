@@ -11,4 +11,4 @@ mod station;
 
 pub use probe::Probe;
 pub use settings::{Dynamometer, Settings};
-pub use station::Station;
+pub(crate) use station::Station;

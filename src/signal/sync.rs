@@ -2,6 +2,9 @@
 
 use super::{Block, Layout, Moments, Spline};
 
+/// Times are rounded to about a microsecond, so that a pass gives the same bits whenever it began.
+const TICK_S: f64 = 1.0 / (1 << 20) as f64;
+
 /// Gathers one pass. The DAQ's samples stream through; the control's are few, and are splined only
 /// once the pass is over, so that no window rests on a later pass.
 #[derive(Clone, Debug)]
@@ -9,6 +12,8 @@ pub struct Synchroniser {
     rate_hz: f64,
     window: usize,
     wanted: Vec<bool>,
+    /// The time of the first block, from which the other times count.
+    origin_s: Option<f64>,
     start_s: Option<f64>,
     samples: usize,
     /// The windows of each DAQ channel.
@@ -24,6 +29,7 @@ impl Synchroniser {
             rate_hz: layout.daq_rate_hz,
             window: ((window_s * layout.daq_rate_hz).round() as usize).max(2),
             wanted: wanted.to_vec(),
+            origin_s: None,
             start_s: None,
             samples: 0,
             daq: vec![Vec::new(); layout.daq.len()],
@@ -34,6 +40,7 @@ impl Synchroniser {
 
     /// Takes in a block whose first sample is at `time_s`.
     pub fn push(&mut self, time_s: f64, block: Block) {
+        let time_s = ((time_s - *self.origin_s.get_or_insert(time_s)) / TICK_S).round() * TICK_S;
         match block {
             Block::Controller(values) => {
                 if self.poll_times_s.last().is_none_or(|&last| time_s > last) {

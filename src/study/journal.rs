@@ -32,6 +32,15 @@ impl Stored for Shard {
     const VERSION: u32 = 1;
 }
 
+/// The first line of a study's journal.
+#[derive(Serialize, Deserialize)]
+struct Heading {}
+
+impl Stored for Heading {
+    const KIND: &'static str = "study journal";
+    const VERSION: u32 = 1;
+}
+
 /// Outcomes that are known, and a file to which new ones are added.
 #[derive(Default)]
 pub struct Journal {
@@ -72,11 +81,15 @@ impl Journal {
             .map_err(|error| fault(&error))?;
         file.try_lock().map_err(|_| fault(&"another study is using it"))?;
         let (mut journal, mut reader) = (Self::default(), BufReader::new(&file));
-        if reader.fill_buf().is_ok_and(|head| !head.is_empty() && !head.starts_with(b"[")) {
-            return Err(fault(&"it is not the journal of a study"));
+        if file.metadata().is_ok_and(|file| file.len() == 0) {
+            (&file).write_all(Heading {}.to_stored().as_bytes()).map_err(|error| fault(&error))?;
+        } else {
+            let heading = lines(&mut reader).next().unwrap_or_default();
+            Heading::from_stored(path, &heading)?;
+            // A kill may have cut the last line short.
+            file.set_len(heading.len() as u64 + journal.read(&mut reader).1)
+                .map_err(|error| fault(&error))?;
         }
-        // A kill may have cut the last line short.
-        file.set_len(journal.read(&mut reader).1).map_err(|error| fault(&error))?;
         journal.file = Some((path.into(), Mutex::new(file)));
         Ok(journal)
     }
@@ -103,17 +116,19 @@ impl Journal {
     }
 
     /// Writes its outcomes as a finished shard.
-    pub fn write_shard(&self, mut shard: Shard, mut output: Output) -> Result<()> {
+    pub(crate) fn write_shard(&self, mut shard: Shard, mut output: Output) -> Result<()> {
         let Some((path, file)) = &self.file else {
             return Err(Error::Input("a shard needs a journal; name one with --journal".into()));
         };
         let mut file = file.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         let mut copy = || {
             file.rewind()?;
-            shard.runs = lines(&mut BufReader::new(&*file)).count();
+            shard.runs = lines(&mut BufReader::new(&*file)).skip(1).count();
             file.rewind()?;
             output.write_all(shard.to_stored().as_bytes())?;
-            std::io::copy(&mut *file, &mut output)
+            lines(&mut BufReader::new(&*file))
+                .skip(1)
+                .try_for_each(|line| output.write_all(line.as_bytes()))
         };
         copy().map_err(|error| Error::file(path, error))?;
         output.finish("")

@@ -5,6 +5,7 @@ pub mod compare;
 mod contact;
 pub mod falsify;
 mod floor;
+#[doc(hidden)]
 pub mod hil;
 mod journal;
 pub mod regression;
@@ -18,8 +19,8 @@ mod survey;
 mod tracked;
 pub mod tune;
 
-pub use capture::{Capture, Level, Recorder};
-pub use contact::Contact;
+pub(crate) use capture::{Capture, Level, Recorder};
+pub(crate) use contact::Contact;
 pub use journal::{Journal, Shard};
 pub use replay::Replay;
 pub use roughness::{Comparison, Given, Scored, Trial};

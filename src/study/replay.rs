@@ -22,6 +22,16 @@ pub struct Replay {
 }
 
 impl Replay {
+    /// A named policy as it comes, with no limit on its offsets and no delay.
+    pub fn new(policy: &str, tolerance_um: f64) -> Self {
+        Self {
+            policy: policy::Settings::default().named(policy),
+            guard: Guard::OPEN,
+            checks: Checks { startup_passes: 0, ..Checks::default() },
+            tolerance_um,
+            delay: 0,
+        }
+    }
     /// Replays one series, never looking ahead. Passes keep the numbers that the log gave them.
     pub fn run(&self, series: &Series) -> Result<Judged> {
         let plan = Plan {

@@ -99,7 +99,10 @@ impl Seeds {
 
     /// The mean of one of [`FIGURES`], with its interval.
     pub fn interval(&self, key: &str) -> Interval {
-        self.tallies[place(key)].interval()
+        let interval = self.tallies[place(key)].interval();
+        // Only Cpk and R² can be negative.
+        let least = if key == "cpk" || key.ends_with("r2") { f64::MIN } else { 0.0 };
+        Interval { lower: interval.lower.clamp(least, f64::MAX), ..interval }
     }
 
     /// Passes if at least this share of the runs did.

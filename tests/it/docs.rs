@@ -1,6 +1,6 @@
 //! The manual's commands run, each page in a folder of its own.
 //!
-//! A `sh` block is run, and a `yaml NAME` block is saved. `mill.yaml` links to a virtual control.
+//! A `sh` block is run, and one with a name after its kind is saved. `mill.yaml` links to a virtual control.
 
 use crate::hil::METRIC;
 use crate::support::{millrig_in, root, write};
@@ -24,7 +24,7 @@ fn follow(page: &str) {
     let (text, folder) = (std::fs::read_to_string(root().join(page)).unwrap(), tempfile::tempdir().unwrap());
     let (mut _control, mut commands) = (None, 0);
     for (kind, body) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
-        kind.strip_prefix("yaml ").map(|name| write(folder.path(), name, body));
+        kind.split_once(' ').map(|(_, name)| write(folder.path(), name, body));
         for line in body.lines().filter(|_| kind == "sh").filter_map(|line| line.strip_prefix("millrig ")) {
             if line.contains("mill.yaml") && !line.contains("restore") {
                 _control = Some(control_for(folder.path(), line));

@@ -113,12 +113,15 @@ fn the_virtual_run_makes_the_decisions_of_the_simulated_one() {
 
 #[test]
 fn every_unit_meaning_increment_and_memory_moves_the_wall_alike() {
-    let direct = offsets_um(&run(SHORT).judged.log.passes);
+    // A step that rounds across the threshold of the check on effects would be held in one unit only.
+    let unchecked = "guard.check_effect=false";
+    let direct = offsets_um(&run(&format!("{SHORT} {unchecked}")).judged.log.passes);
     for bits in 0..24 {
         let (inch, diameter, memory_c) = (bits & 1 != 0, bits & 2 != 0, bits & 4 != 0);
         let spelling =
             Spelling { inch, diameter, memory_c, decimals: 3 + bits / 8 + i16::from(inch) };
-        let (bench, near_um) = (Bench::new("", spelling, |_| ()), if inch { 2.54 } else { 1.01 });
+        let (bench, near_um) =
+            (Bench::new(unchecked, spelling, |_| ()), if inch { 2.54 } else { 1.01 });
         let linked = offsets_um(&bench.run(Mode::Live).judged.log.passes);
         assert!(
             linked.iter().zip(&direct).all(|(a, b)| (a - b).abs() < near_um),

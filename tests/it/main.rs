@@ -21,6 +21,7 @@ mod scenarios;
 mod shared;
 mod shortcuts;
 mod sources;
+mod stored;
 mod studies;
 mod support;
 mod wire;

@@ -176,7 +176,7 @@ impl Arguments {
         );
         let mut results =
             run_results(name, &run, (basis, &common.command()), None, capture.as_ref());
-        results.json["link"] =
+        results.json.head["link"] =
             serde_json::json!({ "polls": polls, "faults": faults, "daq_samples": samples });
         self.out.deliver(common, results)?;
         Ok(Outcome::of(run.judged.verdict == Verdict::Pass))
