@@ -140,6 +140,8 @@ pub(super) fn stream(path: &Path, sink: &mut dyn Sink) -> Result<()> {
         }
     }
     let (mut clock, origin, mut samples) = (None, std::cell::OnceCell::new(), Vec::new());
+    // Once it has seen a block this large freed, glibc stops handing each page's memory back to the kernel.
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
     // One column is open at a time, so that its pages reuse the memory of the one before.
     for group in 0..file.num_row_groups() {
         let reader = |column: usize| {

@@ -1,8 +1,8 @@
 //! A fully connected layer that works on sixteen samples at once, and learns by Adam.
 
 use crate::numeric::random::Random;
-use crate::numeric::simd::{LANES, Lanes, fold};
-use fearless_simd::{f32x16, prelude::*};
+use crate::numeric::simd::{LANES, Lanes, halved, load_part, parts, store_part, totals};
+use fearless_simd::{f32x8, f32x16, prelude::*};
 use serde::{Deserialize, Serialize};
 
 /// Outputs are handled this many at a time.
@@ -70,31 +70,42 @@ impl Dense {
         self.moments = vec![Default::default(); self.weights.len()];
     }
 
-    /// The sums of one panel of outputs.
+    /// Sets one panel of outputs to its sums.
     #[inline(always)]
-    pub fn panel<S: Simd>(&self, simd: S, panel: usize, inputs: &[Lanes]) -> [f32x16<S>; PANEL] {
+    pub fn panel<S: Simd>(
+        &self,
+        simd: S,
+        panel: usize,
+        inputs: &[Lanes],
+        outputs: &mut [Lanes; PANEL],
+    ) {
         let (weights, bias) =
             self.weights[panel * (self.pairs + 1)..][..=self.pairs].split_at(self.pairs);
-        let mut sums = [f32x16::splat(simd, 0.0); PANEL];
-        for (output, sum) in sums.iter_mut().enumerate() {
-            *sum = f32x16::splat(simd, bias[0].0[output]);
-        }
-        for (weights, [first, second]) in weights.iter().zip(inputs.as_chunks::<2>().0) {
-            let (first, second) = (first.load(simd), second.load(simd));
+        for part in parts(simd) {
+            let mut sums = [S::f32s::splat(simd, 0.0); PANEL];
             for (output, sum) in sums.iter_mut().enumerate() {
-                *sum += first * weights.0[output] + second * weights.0[PANEL + output];
+                *sum = S::f32s::splat(simd, bias[0].0[output]);
+            }
+            for (weights, [first, second]) in weights.iter().zip(inputs.as_chunks::<2>().0) {
+                let (first, second) =
+                    (load_part(simd, &first.0, part), load_part(simd, &second.0, part));
+                for (output, sum) in sums.iter_mut().enumerate() {
+                    *sum += first * weights.0[output] + second * weights.0[PANEL + output];
+                }
+            }
+            for (output, &sum) in outputs.iter_mut().zip(&sums) {
+                store_part::<S>(sum, &mut output.0, part);
             }
         }
-        sums
     }
 
     /// Appends the sums of all outputs.
     #[inline(always)]
     pub fn forward<S: Simd>(&self, simd: S, inputs: &[Lanes], outputs: &mut Vec<Lanes>) {
         for panel in 0..self.outputs() / PANEL {
-            for sum in &self.panel(simd, panel, inputs) {
-                outputs.push(Lanes(**sum));
-            }
+            let mut sums = Default::default();
+            self.panel(simd, panel, inputs, &mut sums);
+            outputs.extend(sums);
         }
     }
 
@@ -119,23 +130,31 @@ impl Dense {
     /// Sets the gradient from every use of the layer: its inputs, and the slopes at its outputs.
     #[inline(always)]
     pub fn learn<S: Simd>(&mut self, simd: S, uses: &[(&[Lanes], &[Lanes])]) {
-        let (zero, one) = (f32x16::splat(simd, 0.0), [Lanes([1.0; LANES]), Lanes::default()]);
+        let (zero, one) = (S::f32s::splat(simd, 0.0), Lanes([1.0; LANES]));
         for (panel, gradients) in self.gradient.chunks_mut(self.pairs + 1).enumerate() {
-            for (pair, gradient) in gradients.iter_mut().enumerate() {
-                let mut sums = [zero; LANES];
-                for (inputs, slopes) in uses {
-                    let inputs =
-                        if pair < self.pairs { &inputs[2 * pair..2 * pair + 2] } else { &one };
-                    let (first, second) = (inputs[0].load(simd), inputs[1].load(simd));
-                    for (output, slope) in slopes[panel * PANEL..][..PANEL].iter().enumerate() {
-                        sums[output] += first * slope.load(simd);
-                        sums[PANEL + output] += second * slope.load(simd);
+            for input in 0..=2 * self.pairs {
+                let mut lanes = [Lanes::default(); PANEL];
+                for part in parts(simd) {
+                    let mut sums = [zero; PANEL];
+                    for (inputs, slopes) in uses {
+                        let value = if input < 2 * self.pairs { &inputs[input] } else { &one };
+                        let value = load_part(simd, &value.0, part);
+                        for (sum, slope) in
+                            sums.iter_mut().zip(&slopes.as_chunks::<PANEL>().0[panel])
+                        {
+                            *sum += value * load_part(simd, &slope.0, part);
+                        }
+                    }
+                    for (lanes, &sum) in lanes.iter_mut().zip(&sums) {
+                        store_part::<S>(sum, &mut lanes.0, part);
                     }
                 }
-                let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = sums;
-                let low = fold(fold(fold(a, b), fold(c, d)), fold(fold(e, f), fold(g, h)));
-                let high = fold(fold(fold(i, j), fold(k, l)), fold(fold(m, n), fold(o, p)));
-                gradient.store(fold(low, high));
+                let mut halves = [f32x8::splat(simd, 0.0); PANEL];
+                for (half, lanes) in halves.iter_mut().zip(&lanes) {
+                    *half = halved(lanes.load(simd));
+                }
+                totals(simd, halves)
+                    .store_slice(&mut gradients[input / 2].0[input % 2 * PANEL..][..PANEL]);
             }
         }
     }

@@ -13,7 +13,7 @@ pub struct Growth {
     pub trees: usize,
     /// The share of the features tried at each split.
     pub feature_share: f64,
-    /// The most rows that one tree draws.
+    /// The most rows that one tree draws, up to 4,095.
     pub rows_max: usize,
 }
 

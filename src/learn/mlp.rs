@@ -73,20 +73,20 @@ impl Mlp {
                 inputs.zip(after[0].chunks_mut(layer.outputs())).enumerate()
             {
                 for (panel, outputs) in outputs.as_chunks_mut::<PANEL>().0.iter_mut().enumerate() {
-                    let mut sums = layer.panel(simd, panel, inputs);
+                    layer.panel(simd, panel, inputs, outputs);
                     if let Some(Dropout { noise, epoch, share }) = dropout.filter(|_| hidden) {
                         let words =
                             noise.words(simd, [epoch, block as u32, (index << 16 | panel) as u32]);
                         let (limit, gain) =
                             ((share * 4_294_967_296.0) as u32, (1.0 / (1.0 - share)) as f32);
-                        for (unit, sum) in sums.iter_mut().enumerate() {
+                        for (unit, sum) in outputs.iter_mut().enumerate() {
                             let word =
                                 if unit % 2 == 0 { words[unit / 2] } else { words[unit / 2] << 16 };
-                            *sum = word.simd_ge(limit).select(*sum * gain, zero);
+                            sum.store(word.simd_ge(limit).select(sum.load(simd) * gain, zero));
                         }
                     }
-                    for (output, sum) in outputs.iter_mut().zip(sums) {
-                        output.store(if hidden { sum.max(zero) } else { sum });
+                    for output in outputs.iter_mut().filter(|_| hidden) {
+                        output.store(output.load(simd).max(zero));
                     }
                 }
             }

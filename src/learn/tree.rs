@@ -1,19 +1,27 @@
 //! Grows one regression tree without searching any node afresh.
 //!
 //! For each row and feature it keeps the weight and the summed target of the node's rows at or
-//! below that row. Every split of a node can then be scored on sixteen features at once. When a
-//! few rows are split off, their share is taken out of the others. Otherwise the sums are rebuilt
-//! from one ranking of all rows.
+//! below that row, packed in one integer. Every split of a node can then be scored on sixteen
+//! features at once. When a few rows are split off, their share is taken out of the others.
+//! Otherwise the sums are rebuilt from the order of an ancestor's rows.
 
 use super::{Growth, Rows};
 use crate::numeric::random::Random;
 use crate::numeric::simd::{LANES, Lanes, widest};
-use crate::numeric::stats;
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::{f32x16, i32x16, prelude::*};
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 /// Up to this many rows, comparing them with all others is quicker than ordering them.
-const FEW: usize = 40;
+const FEW: usize = 24;
+/// A packed sum has its weight in this many low bits, and its target in the rest.
+const WEIGHT_BITS: u32 = 12;
+/// The most rows that a tree draws.
+const DRAWN_MAX: usize = (1 << WEIGHT_BITS) - 1;
+/// A node's residuals are scaled so that their sizes add up to this.
+const LOAD: f64 = (1 << (31 - WEIGHT_BITS)) as f64 * 1.9;
+/// Sums are rebuilt once the residuals have shrunk by this factor, which keeps their digits.
+const SHRINK_MAX: f64 = 8.0;
 
 /// A split as (feature, first child, threshold), or a leaf as (0, 0, value). Children are adjacent.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,11 +48,9 @@ impl Node {
 pub(super) struct Ranked<'a> {
     rows: &'a Rows,
     targets: &'a [f64],
-    /// For each feature, each row's place in its order.
-    places: Vec<Vec<u32>>,
-    /// For each feature, the row at each place and its level. Equal values have one level.
-    orders: Vec<Vec<(u32, f32)>>,
-    /// For each row, its level on each feature.
+    /// For each feature, the rows in rising order, and whether any two are equal.
+    orders: Vec<(Vec<u32>, bool)>,
+    /// For each row, its level on each feature. Equal values have one level.
     levels: Vec<Lanes>,
 }
 
@@ -56,35 +62,15 @@ impl<'a> Ranked<'a> {
             let mut sorted: Vec<(f64, u32)> =
                 rows.iter().map(|row| row[feature]).zip(0..).collect();
             sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-            let (mut places, mut order, mut level) = (vec![0; rows.len()], Vec::new(), 0.0);
+            let mut level = 0;
             for (place, &(value, row)) in sorted.iter().enumerate() {
-                level += f32::from(place > 0 && value > sorted[place - 1].0);
-                places[row as usize] = place as u32;
-                levels[row as usize * vectors + feature / LANES].0[feature % LANES] = level;
-                order.push((row, level));
+                level += usize::from(place > 0 && value > sorted[place - 1].0);
+                levels[row as usize * vectors + feature / LANES].0[feature % LANES] = level as f32;
             }
-            (places, order)
+            (sorted.iter().map(|entry| entry.1).collect(), level + 1 < sorted.len())
         };
-        let (places, orders) = (0..rows.width()).map(rank).unzip();
-        Self { rows, targets, places, orders, levels }
+        Self { rows, targets, orders: (0..rows.width()).map(rank).collect(), levels }
     }
-
-    /// The weight of some rows, and their mean target.
-    fn mean(&self, node: &[Drawn]) -> (f64, f64) {
-        let weighted =
-            node.iter().map(|drawn| (f64::from(drawn.weight), self.targets[drawn.row as usize]));
-        let (total, sum) = weighted
-            .fold((0.0, 0.0), |sums, (weight, target)| (sums.0 + weight, sums.1 + weight * target));
-        (total, sum / total)
-    }
-}
-
-/// One drawn row on sixteen features.
-#[derive(Clone, Copy, Default)]
-struct Standing {
-    level: Lanes,
-    weight: Lanes,
-    sum: Lanes,
 }
 
 /// One drawn row.
@@ -92,176 +78,181 @@ struct Standing {
 struct Drawn {
     row: u32,
     /// Its place among the drawn rows as they were drawn.
-    slot: u32,
-    weight: f32,
-    /// Its weight times its target, counted from the centre that its sums were built on.
-    load: f32,
+    slot: u16,
+    weight: u16,
+    /// Its weight, and that times its residual as of the last rebuilding.
+    packed: i32,
+    target: f64,
 }
 
-/// Rows up to `level` on `feature` go first.
+/// Packed sums on sixteen features.
 #[derive(Clone, Copy, Default)]
-struct Split {
-    /// The square of the first side's summed residual, over the product of the sides' weights.
-    score: f32,
-    feature: usize,
-    level: f32,
+#[repr(C, align(64))]
+struct Sums([i32; LANES]);
+
+/// The weight and the load of packed sums.
+#[inline(always)]
+fn unpacked<S: Simd>(packed: i32x16<S>) -> (f32x16<S>, f32x16<S>) {
+    ((packed & DRAWN_MAX as i32).to_float(), (packed >> WEIGHT_BITS).to_float())
 }
 
 /// The working memory for one tree after another.
 pub(super) struct Grower<'a> {
     ranked: &'a Ranked<'a>,
     growth: Growth,
-    /// For each sixteen features, each drawn row.
-    standings: Vec<Vec<Standing>>,
-    /// For each row, its entry while its node is being rebuilt.
-    entries: Vec<Drawn>,
-    marks: Vec<u64>,
-    places: Vec<u32>,
-    /// Which features the present node may use: all ones or all zeros.
+    /// For each sixteen features, the levels and the sums of each slot.
+    standings: Vec<(Vec<Lanes>, Vec<Sums>)>,
+    /// A stack of the orders of ancestors. Each lists its slots for one feature after another.
+    orders: Vec<u16>,
+    /// For each slot, its packed value while its node is being rebuilt, and else zero.
+    members: Vec<i32>,
+    /// Which features the present node may use: ones and zeros.
     tried: Vec<Lanes>,
 }
 
 impl<'a> Grower<'a> {
     pub fn new(ranked: &'a Ranked, growth: Growth) -> Self {
-        let (count, vectors) = (ranked.rows.len(), ranked.rows.width().div_ceil(LANES));
+        let width = ranked.rows.width();
+        let real = |vector: usize| Lanes::from_fn(|lane| f64::from(vector * LANES + lane < width));
         Self {
             ranked,
             growth,
-            standings: vec![Vec::new(); vectors],
-            entries: vec![Drawn { row: 0, slot: 0, weight: 0.0, load: 0.0 }; count],
-            marks: vec![0; count.div_ceil(64)],
-            places: Vec::new(),
-            tried: vec![Lanes([1.0; LANES]); vectors],
+            standings: vec![Default::default(); width.div_ceil(LANES)],
+            orders: Vec::new(),
+            members: vec![0; 1 << WEIGHT_BITS],
+            tried: (0..width.div_ceil(LANES)).map(real).collect(),
         }
     }
 
-    /// Leaves in `places` the node's places on one feature, rising.
+    /// Sets the sums of `node` to the share of `others`, or takes that share out of them.
     #[inline(always)]
-    fn order(&mut self, node: &[Drawn], feature: usize) {
-        let places = node.iter().map(|drawn| self.ranked.places[feature][drawn.row as usize]);
-        self.places.clear();
-        if self.marks.len() > 8 * node.len() {
-            self.places.extend(places);
-            return self.places.sort_unstable();
-        }
-        let marks = &mut self.marks[..];
-        places.for_each(|place| marks[place as usize / 64] |= 1 << (place % 64));
-        for (word, marks) in (0..).zip(marks) {
-            let mut bits = std::mem::take(marks);
-            self.places.extend((0..bits.count_ones()).map(|_| {
-                let bit = bits.trailing_zeros();
-                bits &= bits - 1;
-                word * 64 + bit
-            }));
-        }
-    }
-
-    /// Adds the share of `others` to the sums of `node`, or with a sign of -1 takes it out.
-    #[inline(always)]
-    fn tally<S: Simd>(&mut self, simd: S, node: &[Drawn], others: &[Drawn], sign: f32) {
-        let mut few = [(Lanes::default(), 0.0, 0.0); FEW];
-        for standings in &mut self.standings {
-            for (entry, other) in few.iter_mut().zip(others) {
-                *entry =
-                    (standings[other.slot as usize].level, sign * other.weight, sign * other.load);
-            }
+    fn tally<S: Simd>(&mut self, simd: S, node: &[Drawn], others: &[Drawn], take_out: bool) {
+        let zero = i32x16::splat(simd, 0);
+        for (levels, sums) in &mut self.standings {
             for drawn in node {
-                let standing = &mut standings[drawn.slot as usize];
-                let (level, kept) = (standing.level.load(simd), f32::from(sign < 0.0));
-                let (mut weight, mut sum) =
-                    (standing.weight.load(simd) * kept, standing.sum.load(simd) * kept);
-                for (other, its_weight, its_load) in &few[..others.len()] {
-                    let below = other.load(simd).simd_le(level);
-                    (weight, sum) = (
-                        below.select(weight + *its_weight, weight),
-                        below.select(sum + *its_load, sum),
-                    );
+                let (level, mut share) = (levels[drawn.slot as usize].load(simd), zero);
+                for other in others {
+                    let below = levels[other.slot as usize].load(simd).simd_le(level);
+                    share += below.select(i32x16::splat(simd, other.packed), zero);
                 }
-                standing.weight.store(weight);
-                standing.sum.store(sum);
+                let sums = &mut sums[drawn.slot as usize].0;
+                if take_out { i32x16::load_array_ref(simd, sums) - share } else { share }
+                    .store_array(sums);
             }
         }
     }
 
-    /// Builds a node's sums from nothing, about its own mean.
-    #[inline(always)]
-    fn rebuild<S: Simd>(&mut self, simd: S, node: &mut [Drawn], unit: f64) {
-        let (targets, (total, mean)) = (self.ranked.targets, self.ranked.mean(node));
-        for drawn in &mut *node {
-            drawn.load = drawn.weight * ((targets[drawn.row as usize] - mean) / unit) as f32;
-            self.entries[drawn.row as usize] = *drawn;
-        }
-        if node.len() <= FEW {
-            return self.tally(simd, node, node, 1.0);
-        }
-        for feature in 0..self.ranked.rows.width() {
-            self.order(node, feature);
-            let (order, standings) =
-                (&self.ranked.orders[feature][..], &mut self.standings[feature / LANES][..]);
-            // From the top down, so that equal values all get the sums of the last of them.
-            let (mut left, mut kept, mut above) = ((total as f32, 0.0), (0.0, 0.0), f32::INFINITY);
-            for &place in self.places.iter().rev() {
-                let (row, level) = order[place as usize];
-                let Drawn { slot, weight, load, .. } = self.entries[row as usize];
-                kept = if level < above { left } else { kept };
-                let standing = &mut standings[slot as usize];
-                (standing.weight.0[feature % LANES], standing.sum.0[feature % LANES]) = kept;
-                (left, above) = ((left.0 - weight, left.1 - load), level);
+    /// Builds a node's sums from an ancestor's orders, and gives the place of its own.
+    fn scan(&mut self, node: &[Drawn], ancestor: Range<usize>) -> Range<usize> {
+        let (width, count) = (self.ranked.orders.len(), node.len());
+        let end = ancestor.end + width * count;
+        self.orders.resize(self.orders.len().max(end + 1), 0);
+        let (earlier, mut own) = self.orders.split_at_mut(ancestor.end);
+        let members = &mut self.members[..=DRAWN_MAX];
+        node.iter().for_each(|drawn| members[drawn.slot as usize] = drawn.packed);
+        for (feature, wider) in
+            earlier[ancestor.start..].chunks_exact(ancestor.len() / width).enumerate()
+        {
+            let mut kept = 0;
+            for &slot in wider {
+                own[kept] = slot;
+                kept += usize::from(members[slot as usize & DRAWN_MAX] != 0);
             }
+            let ((levels, sums), lane, mut sum) =
+                (&mut self.standings[feature / LANES], feature % LANES, 0_i32);
+            for &slot in &own[..count] {
+                sum = sum.wrapping_add(members[slot as usize & DRAWN_MAX]);
+                sums[slot as usize].0[lane] = sum;
+            }
+            if self.ranked.orders[feature].1 {
+                // Equal values all get the sums of the last of them.
+                let mut above = f32::INFINITY;
+                for &slot in own[..count].iter().rev() {
+                    let (level, own) =
+                        (levels[slot as usize].0[lane], &mut sums[slot as usize].0[lane]);
+                    sum = if level < above { *own } else { sum };
+                    (*own, above) = (sum, level);
+                }
+            }
+            own = &mut own[count..];
         }
+        node.iter().for_each(|drawn| members[drawn.slot as usize] = 0);
+        ancestor.end..end
     }
 
+    /// The feature and level up to which rows go first, in the split that lowers the error most.
     #[inline(always)]
-    fn best_split<S: Simd>(&self, simd: S, node: &[Drawn], total: f32) -> Split {
-        let (mut best, zero) = (Split::default(), f32x16::splat(simd, 0.0));
-        let mean = node.iter().map(|drawn| drawn.load).sum::<f32>() / total;
+    fn best_split<S: Simd>(&self, simd: S, node: &[Drawn]) -> Option<(usize, f32)> {
+        let whole = node.iter().fold(0_i32, |sum, drawn| sum.wrapping_add(drawn.packed));
+        let (total, load) = unpacked(i32x16::splat(simd, whole));
+        let (zero, mean) = (f32x16::splat(simd, 0.0), load / total);
+        // The square of the first side's summed residual, over the product of the sides' weights.
+        macro_rules! score {
+            ($sums:expr) => {{
+                let (weight, load) = unpacked(i32x16::load_array_ref(simd, &$sums.0));
+                let (off, sides) = (load - weight * mean, weight * (total - weight));
+                sides.simd_gt(zero).select(off * off / sides, zero)
+            }};
+        }
         // In a tiny node many features tie. Starting anywhere keeps the first from always winning.
         let (start, vectors) = (node[0].row as usize, self.standings.len());
+        let (mut best, mut best_vector) = (zero, zero);
         for vector in (start % vectors..vectors).chain(0..start % vectors) {
-            let (mut scores, mut levels) = (zero, zero);
+            let (sums, mut scores) = (&self.standings[vector].1[..], zero);
             for drawn in node {
-                let standing = &self.standings[vector][drawn.slot as usize];
-                let weight = standing.weight.load(simd);
-                let (off, sides) =
-                    (standing.sum.load(simd) - weight * mean, weight * (-weight + total));
-                let score = sides.simd_gt(zero).select(off * off / sides, zero);
-                levels = score.simd_gt(scores).select(standing.level.load(simd), levels);
-                scores = scores.max(score);
+                scores = scores.max(score!(sums[drawn.slot as usize]));
             }
-            let scores = scores * self.tried[vector].load(simd);
-            let score = scores.reduce_max();
-            if score > best.score {
-                let turn = (start / vectors % LANES) as u32;
-                let lane = ((scores.simd_eq(score).to_bitmask() as u16)
-                    .rotate_right(turn)
-                    .trailing_zeros()
-                    + turn) as usize
-                    % LANES;
-                best = Split { score, feature: vector * LANES + lane, level: levels[lane] };
+            scores *= self.tried[vector].load(simd);
+            best_vector =
+                scores.simd_gt(best).select(f32x16::splat(simd, vector as f32), best_vector);
+            best = best.max(scores);
+        }
+        let (top, turn) = (best.reduce_max(), (start / vectors % LANES) as u32);
+        let tops = best.simd_eq(top).to_bitmask() as u16;
+        let lane = (tops.rotate_right(turn).trailing_zeros() + turn) as usize % LANES;
+        let (levels, sums) = &self.standings[best_vector[lane] as usize];
+        for drawn in node.iter().filter(|_| top > 0.0) {
+            if score!(sums[drawn.slot as usize]).simd_eq(top).to_bitmask() >> lane & 1 == 1 {
+                return Some((
+                    best_vector[lane] as usize * LANES + lane,
+                    levels[drawn.slot as usize].0[lane],
+                ));
             }
         }
-        best
+        None
     }
 
-    /// Draws a bootstrap sample.
+    /// Draws a bootstrap sample, and puts its orders at the foot of the stack.
     fn draw(&mut self, random: &mut Random) -> Vec<Drawn> {
-        let (count, vectors) = (self.ranked.rows.len(), self.standings.len());
-        let mut rows: Vec<u32> =
-            (0..count.min(self.growth.rows_max)).map(|_| random.below(count) as u32).collect();
-        rows.sort_unstable();
-        let drawn = rows.chunk_by(|a, b| a == b).zip(0..).map(|(same, slot)| Drawn {
+        let (Ranked { rows, targets, orders, levels }, vectors) =
+            (self.ranked, self.standings.len());
+        let mut picked: Vec<u32> = (0..rows.len().min(self.growth.rows_max).min(DRAWN_MAX))
+            .map(|_| random.below(rows.len()) as u32)
+            .collect();
+        picked.sort_unstable();
+        let drawn = picked.chunk_by(|a, b| a == b).zip(0..).map(|(same, slot)| Drawn {
             row: same[0],
             slot,
-            weight: same.len() as f32,
-            load: 0.0,
+            weight: same.len() as u16,
+            packed: 0,
+            target: targets[same[0] as usize],
         });
         let drawn: Vec<Drawn> = drawn.collect();
-        for (vector, standings) in self.standings.iter_mut().enumerate() {
-            standings.clear();
-            standings.extend(drawn.iter().map(|drawn| Standing {
-                level: self.ranked.levels[drawn.row as usize * vectors + vector],
-                ..Standing::default()
-            }));
+        for (vector, (own, sums)) in self.standings.iter_mut().enumerate() {
+            own.clear();
+            own.extend(drawn.iter().map(|drawn| levels[drawn.row as usize * vectors + vector]));
+            sums.resize(drawn.len(), Sums::default());
+        }
+        let (mut slots, mut kept) = (vec![u16::MAX; rows.len()], 0);
+        drawn.iter().for_each(|drawn| slots[drawn.row as usize] = drawn.slot);
+        self.orders.resize(self.orders.len().max(orders.len() * drawn.len() + 1), 0);
+        let stack = &mut self.orders[..];
+        for (order, _) in orders {
+            for &row in order {
+                let slot = slots[row as usize];
+                stack[kept] = slot;
+                kept += usize::from(slot != u16::MAX);
+            }
         }
         drawn
     }
@@ -288,51 +279,70 @@ impl<'a> Grower<'a> {
 
     #[inline(always)]
     fn grow_with<S: Simd>(&mut self, simd: S, mut random: Random) -> (Vec<Node>, Vec<f64>) {
-        let Ranked { rows, targets, .. } = *self.ranked;
+        let rows = self.ranked.rows;
         let (mut drawn, mut features) =
             (self.draw(&mut random), (0..rows.width()).collect::<Vec<_>>());
         let (mut tree, mut gains) = (vec![Node(0, 0, 0.0)], vec![0.0; rows.width()]);
-        let (mut open, unit) =
-            (vec![(0, &mut drawn[..], false)], stats::deviation(targets).max(f64::MIN_POSITIVE));
-        while let Some((index, node, is_built)) = open.pop() {
-            let (total, mean) = self.ranked.mean(node);
+        // An open node has its ancestor's orders, and the size of the residuals that its sums hold.
+        let mut open = vec![(0, 0..rows.width() * drawn.len(), f64::INFINITY, &mut drawn[..])];
+        while let Some((index, mut orders, mut built, node)) = open.pop() {
+            let (total, mean) = weighed(node);
             tree[index].2 = mean;
-            if node.iter().all(|drawn| targets[drawn.row as usize] == targets[node[0].row as usize])
-            {
+            if node.iter().all(|drawn| drawn.target == node[0].target) {
                 continue;
             }
-            if !is_built {
-                self.rebuild(simd, node, unit);
+            let residual = |drawn: &Drawn| f64::from(drawn.weight) * (drawn.target - mean);
+            let size: f64 = node.iter().map(|drawn| residual(drawn).abs()).sum();
+            if built.is_infinite() || size * SHRINK_MAX < built {
+                // In a tiny node, the rounding of the mean can leave all residuals on one side.
+                built = size + node.iter().map(residual).sum::<f64>().abs();
+                for drawn in &mut *node {
+                    drawn.packed = (((residual(drawn) / built * LOAD) as i32) << WEIGHT_BITS)
+                        + i32::from(drawn.weight);
+                }
+                if node.len() <= FEW {
+                    self.tally(simd, node, node, false);
+                } else {
+                    orders = self.scan(node, orders);
+                }
             }
             self.choose(&mut features, &mut random);
-            let Split { score, feature, level } = self.best_split(simd, node, total as f32);
-            if score <= 0.0 {
-                continue;
-            }
-            gains[feature] += f64::from(score) * total;
+            let Some((feature, level)) = self.best_split(simd, node) else { continue };
             let (mut firsts, mut below, mut above) = (0, f64::MIN, f64::MAX);
+            let levels = &self.standings[feature / LANES].0;
             for at in 0..node.len() {
                 let value = rows.row(node[at].row as usize)[feature];
-                if self.standings[feature / LANES][node[at].slot as usize].level.0[feature % LANES]
-                    <= level
-                {
-                    node.swap(at, firsts);
-                    (firsts, below) = (firsts + 1, below.max(value));
-                } else {
-                    above = above.min(value);
-                }
+                let is_first = levels[node[at].slot as usize].0[feature % LANES] <= level;
+                node.swap(at, firsts);
+                firsts += usize::from(is_first);
+                (below, above) =
+                    if is_first { (below.max(value), above) } else { (below, above.min(value)) };
             }
             tree[index] = Node(feature as u32, tree.len() as u32, below.midpoint(above));
             let (first, second) = node.split_at_mut(firsts);
-            let mut sides = [(tree.len(), first, false), (tree.len() + 1, second, false)];
-            sides.sort_by_key(|side| side.1.len());
-            if sides[0].1.len() <= FEW && sides[1].1.len() > 2 * sides[0].1.len().min(FEW / 2) {
-                self.tally(simd, sides[1].1, sides[0].1, -1.0);
-                sides[1].2 = true;
+            let (weight, its_mean) = weighed(first);
+            gains[feature] +=
+                (its_mean - mean) * (its_mean - mean) * weight * total / (total - weight);
+            let mut sides = [
+                (tree.len(), orders.clone(), f64::INFINITY, first),
+                (tree.len() + 1, orders, f64::INFINITY, second),
+            ];
+            sides.sort_by_key(|side| side.3.len());
+            if sides[0].3.len() <= FEW && sides[1].3.len() > sides[0].3.len() {
+                self.tally(simd, sides[1].3, sides[0].3, true);
+                sides[1].2 = built;
             }
             open.extend(sides);
             tree.extend([Node(0, 0, 0.0); 2]);
         }
         (tree, gains)
     }
+}
+
+/// The weight of some rows, and their mean target.
+fn weighed(node: &[Drawn]) -> (f64, f64) {
+    let (total, sum) = node.iter().fold((0.0, 0.0), |(total, sum), drawn| {
+        (total + f64::from(drawn.weight), sum + f64::from(drawn.weight) * drawn.target)
+    });
+    (total, sum / total)
 }

@@ -1,10 +1,11 @@
 //! Dense products and Cholesky's factor, in a fixed order of summation.
 
 use super::simd::widest;
-use fearless_simd::{f64x8, prelude::*};
+use fearless_simd::prelude::*;
+use std::ops::Range;
 
 /// Rows are padded to this many values, which the kernels take at once.
-const TILE: usize = 32;
+const TILE: usize = 16;
 
 /// A matrix, row after row.
 #[derive(Clone, Debug, Default)]
@@ -14,25 +15,38 @@ pub struct Matrix {
     values: Vec<f64>,
 }
 
-/// Adds to one tile of each of some rows the sum of `factors[row][k] * rows_of_b[k]`.
+/// Rows are multiplied this many at a time, and summed over this many terms while those are in cache.
+const ROWS: usize = 4;
+const TERMS: usize = 96;
+
+/// Adds `panel[k][row] * terms[k]` over all k to up to [`ROWS`] rows of `sums`, from a column on.
 #[inline(always)]
-fn accumulate<S: Simd, const ROWS: usize>(
+fn accumulate<S: Simd>(
     simd: S,
-    factors: impl Iterator<Item = [f64; ROWS]>,
-    b: &[f64],
-    (stride, at): (usize, usize),
-) -> [[f64x8<S>; 4]; ROWS] {
-    let mut sums = [[f64x8::splat(simd, 0.0); 4]; ROWS];
-    for (factors, row) in factors.zip(b.chunks_exact(stride)) {
-        let tile = &row[at..at + TILE];
-        for part in 0..4 {
-            let values = f64x8::from_slice(simd, &tile[8 * part..8 * part + 8]);
-            for index in 0..ROWS {
-                sums[index][part] += values * factors[index];
+    panel: &[[f64; ROWS]],
+    terms: &[f64],
+    sums: &mut [f64],
+    stride: usize,
+    columns: Range<usize>,
+) {
+    let lanes = S::f64s::LEN;
+    for at in (columns.start / TILE * TILE..columns.end).step_by(2 * lanes) {
+        let mut tile = [[S::f64s::splat(simd, 0.0); 2]; ROWS];
+        for (factors, term) in panel.iter().zip(terms.chunks_exact(stride)) {
+            let (low, high) = term[at..at + 2 * lanes].split_at(lanes);
+            let (low, high) = (S::f64s::from_slice(simd, low), S::f64s::from_slice(simd, high));
+            for (tile, &factor) in tile.iter_mut().zip(factors) {
+                *tile = [tile[0] + low * factor, tile[1] + high * factor];
+            }
+        }
+        for (row, &[low, high]) in tile.iter().enumerate() {
+            if let Some(sums) = sums.get_mut(row * stride + at..row * stride + at + 2 * lanes) {
+                let (first, second) = sums.split_at_mut(lanes);
+                (S::f64s::from_slice(simd, first) + low).store_slice(first);
+                (S::f64s::from_slice(simd, second) + high).store_slice(second);
             }
         }
     }
-    sums
 }
 
 impl Matrix {
@@ -82,31 +96,32 @@ impl Matrix {
         self
     }
 
+    /// The product with `b` of this, or of its transpose on and above the diagonal.
     #[inline(always)]
-    fn multiply<S: Simd>(
-        simd: S,
-        height: usize,
-        factors: impl Fn(usize, usize) -> f64,
-        b: &Self,
-        upper: bool,
-    ) -> Self {
-        let mut product = Self::zeros(height, b.width);
-        let mut panel = Vec::new();
-        for first in (0..height).step_by(4) {
-            panel.clear();
-            panel.extend(
-                (0..b.height())
-                    .map(|k| [0, 1, 2, 3].map(|row| factors((first + row).min(height - 1), k))),
-            );
-            for at in (if upper { first / TILE * TILE } else { 0 }..b.stride).step_by(TILE) {
-                let sums = accumulate(simd, panel.iter().copied(), &b.values, (b.stride, at));
-                for (row, sums) in
-                    product.values[first * b.stride..].chunks_mut(b.stride).zip(&sums)
-                {
-                    for (part, sum) in sums.iter().enumerate() {
-                        sum.store_slice(&mut row[at + 8 * part..][..8]);
+    fn multiply<S: Simd>(&self, simd: S, b: &Self, transposed: bool) -> Self {
+        let (height, (down, along)) = if transposed {
+            (self.width, (1, self.stride))
+        } else {
+            (self.height(), (self.stride, 1))
+        };
+        let (mut product, mut panel) = (Self::zeros(height, b.width), [[0.0; ROWS]; TERMS]);
+        for (block, terms) in b.values.chunks(TERMS * b.stride).enumerate() {
+            for (first, sums) in (0..).step_by(ROWS).zip(product.values.chunks_mut(ROWS * b.stride))
+            {
+                for (k, factors) in panel[..terms.len() / b.stride].iter_mut().enumerate() {
+                    for (row, factor) in factors.iter_mut().enumerate() {
+                        *factor = self.values
+                            [(first + row).min(height - 1) * down + (block * TERMS + k) * along];
                     }
                 }
+                accumulate(
+                    simd,
+                    &panel,
+                    terms,
+                    sums,
+                    b.stride,
+                    if transposed { first } else { 0 }..b.width,
+                );
             }
         }
         product
@@ -114,30 +129,48 @@ impl Matrix {
 
     /// This times `other`.
     pub fn times(&self, other: &Self) -> Self {
-        widest!(simd => Self::multiply(simd, self.height(), |row, k| self.values[row * self.stride + k], other, false))
+        widest!(simd => self.multiply(simd, other, false))
     }
 
     /// Its transpose times itself. Only the diagonal and what lies above it are sure to be filled.
     pub fn gram(&self) -> Self {
-        widest!(simd => Self::multiply(simd, self.width, |row, k| self.values[k * self.stride + row], self, true))
+        widest!(simd => self.multiply(simd, self, true))
     }
 
     /// Turns `[A B]`, where A is symmetric and positive definite, into `[U U⁻ᵀB]` with `UᵀU = A`.
     /// The leading rows alone are the factor of the leading part of A.
     pub fn factor(&mut self) {
-        widest!(simd => for row in 0..self.height() {
-            let (done, rest) = self.values.split_at_mut(row * self.stride);
-            for at in (row / TILE * TILE..self.stride).step_by(TILE) {
-                let [sums] = accumulate(simd, done.chunks_exact(self.stride).map(|earlier| [earlier[row]]), done, (self.stride, at));
-                for (values, sum) in rest[at..at + TILE].chunks_exact_mut(8).zip(sums) {
-                    (f64x8::from_slice(simd, values) - sum).store_slice(values);
+        widest!(simd => self.factor_with(simd));
+    }
+
+    #[inline(always)]
+    fn factor_with<S: Simd>(&mut self, simd: S) {
+        let (stride, width, height, mut panel) =
+            (self.stride, self.width, self.height(), Vec::new());
+        for first in (0..height).step_by(ROWS) {
+            let (done, rest) = self.values.split_at_mut(first * stride);
+            let rows = &mut rest[..ROWS.min(height - first) * stride];
+            panel.clear();
+            for earlier in done.chunks_exact(stride) {
+                let four = &earlier[first..first + ROWS];
+                panel.push([-four[0], -four[1], -four[2], -four[3]]);
+            }
+            accumulate(simd, &panel, done, rows, stride, first..width);
+            for row in 0..rows.len() / stride {
+                let (above, this) = rows.split_at_mut(row * stride);
+                let this = &mut this[first + row..width];
+                for earlier in above.chunks_exact(stride) {
+                    let earlier = &earlier[first + row..width];
+                    for (value, other) in this.iter_mut().zip(earlier) {
+                        *value -= earlier[0] * other;
+                    }
+                }
+                let scale = 1.0 / this[0].max(1e-12).sqrt();
+                for value in this {
+                    *value *= scale;
                 }
             }
-            let scale = 1.0 / rest[row].max(1e-12).sqrt();
-            for value in &mut rest[row..self.width] {
-                *value *= scale;
-            }
-        });
+        }
     }
 
     /// After [`Self::factor`]: solves the first `count` equations of `A x = b`, for one column b.

@@ -3,12 +3,13 @@
 //! It is counter-based: the numbers at one place do not depend on which others were drawn.
 
 use super::random::Random;
-use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
+use super::simd::LANES;
+use fearless_simd::{prelude::*, u32x16};
 
 /// The vectors of normal values that one counter gives.
 pub const NORMALS: usize = 16;
-/// Their standard deviation: that of a sum of sixteen uniform 32-bit numbers.
-pub const DEVIATION: f64 = 4_294_967_296.0 * 1.154_700_5;
+/// Their standard deviation: that of a sum of sixteen uniform 29-bit numbers.
+pub const DEVIATION: f64 = 536_870_912.0 * 1.154_700_5;
 
 /// A keyed generator.
 #[derive(Clone, Copy, Debug)]
@@ -18,19 +19,6 @@ pub struct Noise([u32; 5]);
 fn mix<S: Simd>(sum: &mut u32x16<S>, other: &mut u32x16<S>, bits: u32) {
     *sum += *other;
     *other = ((*other << bits) | (*other >> (32 - bits))) ^ *sum;
-}
-
-/// Each byte of a word as the leading one of a signed number.
-#[inline(always)]
-fn bytes<S: Simd>(word: u32x16<S>) -> [f32x16<S>; 4] {
-    let signed: i32x16<S> = word.bitcast();
-    // The last byte has none below it, so it is moved to the middle of its step.
-    [
-        signed.to_float(),
-        (signed << 8).to_float(),
-        (signed << 16).to_float(),
-        (signed << 24 | 1 << 23).to_float(),
-    ]
 }
 
 impl Noise {
@@ -75,52 +63,49 @@ impl Noise {
 
     /// Four vectors of random bits for one counter.
     #[inline(always)]
-    pub fn words<S: Simd>(&self, simd: S, counter: [u32; 3]) -> [u32x16<S>; 4] {
-        let lanes =
-            u32x16::from_slice(simd, &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
-        let [a, b, c] = counter;
-        self.encrypt([
-            lanes,
-            u32x16::splat(simd, a),
-            u32x16::splat(simd, b),
-            u32x16::splat(simd, c),
-        ])
+    pub fn words<S: Simd>(&self, simd: S, [a, b, c]: [u32; 3]) -> [u32x16<S>; 4] {
+        let (lanes, splat) = (u32x16::from_fn(simd, |lane| lane as u32), u32x16::splat);
+        self.encrypt([lanes, splat(simd, a), splat(simd, b), splat(simd, c)])
     }
 
-    /// Nearly normal, uncorrelated values for one counter, to be divided by [`DEVIATION`].
-    ///
-    /// A Hadamard transform mixes sixteen random bytes into sixteen sums. Their kurtosis is 2.93,
-    /// and they cost a third of what Box and Muller's method does.
+    /// The same in memory, for [`normals`].
     #[inline(always)]
-    pub fn normals<S: Simd>(&self, simd: S, counter: [u32; 3]) -> [f32x16<S>; NORMALS] {
+    pub fn bits<S: Simd>(&self, simd: S, counter: [u32; 3]) -> Bits {
         let [a, b, c, d] = self.words(simd, counter);
-        let ([a, b, c, d], [e, f, g, h], [i, j, k, l], [m, n, o, p]) =
-            (bytes(a), bytes(b), bytes(c), bytes(d));
-        let sums = [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p];
-        #[inline(always)]
-        fn butterflies<S: Simd>(sums: [f32x16<S>; NORMALS]) -> [f32x16<S>; NORMALS] {
-            let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = sums;
-            [
-                a + b,
-                c + d,
-                e + f,
-                g + h,
-                i + j,
-                k + l,
-                m + n,
-                o + p,
-                a - b,
-                c - d,
-                e - f,
-                g - h,
-                i - j,
-                k - l,
-                m - n,
-                o - p,
-            ]
-        }
-        butterflies(butterflies(butterflies(butterflies(sums))))
+        Bits([*a, *b, *c, *d])
     }
+}
+
+/// The random bits of one counter.
+#[repr(C, align(64))]
+pub struct Bits([[u32; LANES]; 4]);
+
+/// Nearly normal, uncorrelated values from one part of some bits, to be divided by [`DEVIATION`].
+///
+/// A Hadamard transform mixes sixteen random bytes into sixteen sums. Their kurtosis is 2.93,
+/// and they cost a fraction of what Box and Muller's method does.
+#[inline(always)]
+pub fn normals<S: Simd>(simd: S, Bits(bits): &Bits, part: usize) -> [S::f32s; NORMALS] {
+    #[inline(always)]
+    fn butterflies<S: Simd>([a, b, c, d, e, f, g, h]: [S::i16s; 8]) -> [S::i16s; 8] {
+        [a + b, c + d, e + f, g + h, a - b, c - d, e - f, g - h]
+    }
+    let mut bytes = [S::i16s::splat(simd, 0); 8];
+    for (index, words) in bits.iter().enumerate() {
+        let halves: S::i16s =
+            S::u32s::from_slice(simd, &words[part..part + S::u32s::LEN]).bitcast();
+        // Each byte leads a number of 13 bits. The low one has none below it, and is centred.
+        (bytes[2 * index], bytes[2 * index + 1]) = (halves >> 3, (halves << 8 >> 3) + 16);
+    }
+    let mut sums = [S::f32s::splat(simd, 0.0); NORMALS];
+    for (index, &pair) in
+        butterflies::<S>(butterflies::<S>(butterflies::<S>(bytes))).iter().enumerate()
+    {
+        let pair: S::i32s = pair.bitcast();
+        let (high, low): (S::f32s, S::f32s) = (pair.to_float(), (pair << 16).to_float());
+        (sums[2 * index], sums[2 * index + 1]) = (high + low, high - low);
+    }
+    sums
 }
 
 #[cfg(test)]
@@ -141,11 +126,11 @@ mod tests {
     #[test]
     fn normals_have_the_moments_and_tails_of_a_normal() {
         let noise = Noise::new(&mut Random::new(1, "test", 0));
-        let draw = |index| widest!(simd => noise.normals(simd, [index, 0, 0]).map(|v| *v));
+        let draw = |index| widest!(simd => normals(simd, &noise.bits(simd, [index, 0, 0]), 0).map(|v| [v[0], v[1], v[2], v[3]]));
         let values: Vec<f64> =
-            (0..10_000).flat_map(draw).flatten().map(|v| f64::from(v) / DEVIATION).collect();
+            (0..40_000).flat_map(draw).flatten().map(|v| f64::from(v) / DEVIATION).collect();
         let share = |limit: f64| values.iter().filter(|v| v.abs() > limit).count() as f64 / 2.56e6;
-        let pairs: Vec<f64> = values.iter().zip(&values[16..]).map(|(a, b)| a * b).collect();
+        let pairs: Vec<f64> = values.iter().zip(&values[4..]).map(|(a, b)| a * b).collect();
         assert!(stats::mean(&values).abs() < 0.002 && stats::mean(&pairs).abs() < 0.002);
         assert!((stats::rms(&values) - 1.0).abs() < 0.002, "{}", stats::rms(&values));
         for (limit, expected) in [(0.1, 0.920_34), (1.0, 0.317_31), (2.0, 0.045_5)] {

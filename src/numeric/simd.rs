@@ -1,6 +1,6 @@
 //! Run-time SIMD dispatch with a lane count that never depends on the CPU.
 
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::{f32x8, f32x16, prelude::*};
 
 /// Lanes of the vector that the kernels use. Narrower CPUs split it, so sums keep their order.
 pub const LANES: usize = 16;
@@ -41,10 +41,45 @@ pub fn store<S: Simd>(vector: f32x16<S>, values: &mut [f32], at: usize) {
     vector.store_slice(&mut values[at..at + LANES]);
 }
 
-/// Adds neighbouring lanes: those of `a` give the low half, and those of `b` the high half.
+/// Where each of the CPU's own vectors starts within [`LANES`].
+///
+/// A kernel that keeps its lanes apart may work on one part at a time. It then needs fewer
+/// registers, and gives the same bits.
 #[inline(always)]
-pub fn fold<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> f32x16<S> {
-    a.unzip_low(b) + a.unzip_high(b)
+pub fn parts<S: Simd>(_simd: S) -> impl Iterator<Item = usize> {
+    (0..LANES / S::f32s::LEN).map(|part| part * S::f32s::LEN)
+}
+
+/// Loads the part that starts at `values[at]`.
+#[inline(always)]
+pub fn load_part<S: Simd>(simd: S, values: &[f32], at: usize) -> S::f32s {
+    S::f32s::from_slice(simd, &values[at..at + S::f32s::LEN])
+}
+
+/// Stores a part from `values[at]` on.
+#[inline(always)]
+pub fn store_part<S: Simd>(part: S::f32s, values: &mut [f32], at: usize) {
+    part.store_slice(&mut values[at..at + S::f32s::LEN]);
+}
+
+/// The sum of a vector's two halves.
+#[inline(always)]
+pub fn halved<S: Simd>(vector: f32x16<S>) -> f32x8<S> {
+    let (low, high) = vector.split();
+    low + high
+}
+
+/// The total of each of eight vectors. Shuffles between blocks of four lanes are slow, and come last.
+#[inline(always)]
+pub fn totals<S: Simd>(simd: S, [a, b, c, d, e, f, g, h]: [f32x8<S>; 8]) -> f32x8<S> {
+    #[inline(always)]
+    fn pairs<S: Simd>(simd: S, a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
+        f32x8::load_array(simd, [a[0], a[2], b[0], b[2], a[4], a[6], b[4], b[6]])
+            + f32x8::load_array(simd, [a[1], a[3], b[1], b[3], a[5], a[7], b[5], b[7]])
+    }
+    let first = pairs(simd, pairs(simd, a, b), pairs(simd, c, d)).split();
+    let second = pairs(simd, pairs(simd, e, f), pairs(simd, g, h)).split();
+    first.0.combine(second.0) + first.1.combine(second.1)
 }
 
 /// Runs a kernel with the widest instructions that this CPU has.

@@ -16,6 +16,8 @@ const FLICKER: f32 = 0.01;
 /// A cut that goes on changing by this much chatters.
 const CHATTER: f32 = 0.15;
 const SETTLING_REVOLUTIONS_MAX: usize = 40;
+/// At most this many of them forget the surface.
+const FORGETFUL_MAX: usize = 6;
 /// Knots that differ by more than this share in width or hardness are not blended.
 const BLEND_MAX: f64 = 0.1;
 /// The marks of at most this many teeth are kept.
@@ -78,6 +80,8 @@ pub struct Pass {
     reach_mm: f64,
     keyframes: Option<Keyframes>,
     chatter: bool,
+    /// Whether the cut has settled since the tool came fully into the work.
+    entered: bool,
     revolution: usize,
     /// The sum of the walls near each point, and their number.
     gathered: Vec<(Wall, f64)>,
@@ -92,8 +96,13 @@ fn wall(solver: &Solver) -> Wall {
 
 /// Turns until the cut repeats and gives the revolutions that it took, or else the change that is left.
 fn run_in(solver: &mut Solver, place: Place, traced: bool) -> Result<usize, f32> {
-    // The first revolution after a change is never the settled one, so it is not traced.
+    // The first revolutions after a change are never the settled one, so they are not traced.
+    solver.forgetful = true;
     let mut changes = vec![solver.revolve(place, false)];
+    while changes.len() < FORGETFUL_MAX && changes[changes.len() - 1] > FLICKER {
+        changes.push(solver.revolve(place, false));
+    }
+    solver.forgetful = false;
     let most = |changes: &[f32]| changes.iter().copied().fold(0.0, f32::max);
     while changes.len() < SETTLING_REVOLUTIONS_MAX {
         changes.push(solver.revolve(place, traced));
@@ -158,6 +167,7 @@ impl Pass {
             reach_mm: grid.setup.tool.radius_mm() * libm::sin((exit - entry).min(FRAC_PI_2)),
             keyframes: None,
             chatter: false,
+            entered: false,
             revolution: 0,
             marks_mm: Vec::new(),
             gathered: vec![Default::default(); points],
@@ -218,7 +228,8 @@ impl Pass {
         let place =
             Place { entered_mm: at_mm, left_mm: length_mm - at_mm, share: at_mm / length_mm };
         self.solver.set(&self.conditions(at_mm));
-        self.solver.revolve(place, traced);
+        let change = self.solver.revolve(place, traced);
+        self.entered |= at_mm > advance_mm && change < SETTLED;
         let marked = self.marks_mm.is_empty()
             || (self.marks_mm.len() < MARKS_MAX && at_mm < self.steady_mm());
         if self.keyframes.is_none() && marked && at_mm + advance_mm >= length_mm / 2.0 {
@@ -243,7 +254,7 @@ impl Pass {
         let (at_mm, advance_mm) = (self.position_mm(self.revolution), self.grid().advance_mm());
         let (steady_mm, (knot, share)) = (self.steady_mm(), self.span(at_mm));
         let blended = self.keyframes.as_ref().is_some_and(|keyframes| {
-            (keyframes.settling as f64 * advance_mm..steady_mm).contains(&at_mm)
+            (self.entered || at_mm >= keyframes.settling as f64 * advance_mm) && at_mm < steady_mm
         });
         if !blended {
             self.integrate(true);

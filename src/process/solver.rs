@@ -3,8 +3,8 @@
 use super::conditions::{FLANK_FRICTION, SPRING_BACK};
 use super::vibration::{Complex, Rotor, TINY, times};
 use super::{Conditions, Direction, Grid};
-use crate::numeric::simd::{Lanes, fold, widest};
-use fearless_simd::{f32x8, f32x16, prelude::*};
+use crate::numeric::simd::{Lanes, halved, totals, widest};
+use fearless_simd::{f32x4, f32x8, f32x16, prelude::*};
 use std::f32::consts::PI;
 use std::sync::Arc;
 
@@ -46,6 +46,9 @@ pub struct Solver {
     /// The angles at which each band enters and leaves the work.
     windows: Vec<[Lanes; 2]>,
     behind_mm: Vec<f64>,
+    /// Whether each tooth leaves its own path as the surface, even where it is clear of the work.
+    /// A sudden start then cuts no hollow, which would take many revolutions to feed past.
+    pub(super) forgetful: bool,
 }
 
 /// Where the tool stands as a revolution begins.
@@ -91,6 +94,7 @@ impl Solver {
             edges: (0..grid.bands.len() * grid.delays.len()).map(edge).collect(),
             windows: vec![Default::default(); grid.bands.len()],
             behind_mm: Vec::new(),
+            forgetful: false,
             grid,
         }
     }
@@ -191,7 +195,8 @@ impl Solver {
         let (half_cell, per_cell) = (grid.cell_rad as f32 / 2.0, 1.0 / grid.cell_rad as f32);
         let feed_mm = grid.setup.cut.feed_per_tooth_mm;
         let per_spring_back = (1.0 / (SPRING_BACK * feed_mm)) as f32;
-        let thinnest = grid.setup.material.min_chip_um as f32 * 1e-3;
+        let thinnest =
+            if self.forgetful { f32::MIN } else { grid.setup.material.min_chip_um as f32 * 1e-3 };
         // Distances from the ends of the work are counted in feeds.
         let (per_feed, travel) =
             (1.0 / feed_mm as f32, grid.delays.len() as f32 / grid.steps as f32);
@@ -260,11 +265,12 @@ impl Solver {
                 // by the third order of the step, and lets the CPU work on two steps at once.
                 let acceleration =
                     if TRACE { of_state.0 * modes.0 + of_state.1 * modes.1 } else { zero };
-                let sums = fold(
-                    fold(fold(fx, fy), fold(fz, torque)),
-                    fold(acceleration, times(twice, modes).1),
+                let ((ax, ay), (far_x, far_y)) =
+                    (acceleration.split(), times(twice, modes).1.split());
+                let sums = totals(
+                    simd,
+                    [halved(fx), halved(fy), halved(fz), halved(torque), ax, ay, far_x, far_y],
                 );
-                let sums = fold(sums, sums);
                 let (fx, fy) = (f32x16::splat(simd, sums[0]), f32x16::splat(simd, sums[1]));
                 ((x, y), coming) = (
                     coming,
@@ -274,7 +280,10 @@ impl Solver {
                 modes = times(turn, (modes.0 + push, modes.1));
                 moved += travel;
 
-                let (sums, forces) = (sums.split().0, fx.split().0.zip_low(fy.split().0));
+                let forces = f32x8::block_splat(f32x4::load_array(
+                    simd,
+                    [sums[0], sums[1], sums[0], sums[1]],
+                ));
                 let now = is_displacement.select(free, sums) + forces * gains;
                 free = sums + forces * later;
                 (change, peak) =

@@ -1,7 +1,7 @@
 //! What the control reports when it is polled.
 
 use super::channels::{Motion, axis_current_a, spindle_current_a};
-use crate::numeric::noise::{DEVIATION, Noise};
+use crate::numeric::noise::{DEVIATION, Noise, normals};
 use crate::numeric::simd::widest;
 use crate::process::column::TORQUE;
 
@@ -33,7 +33,7 @@ pub(super) fn poll(
     (noise, factor): (&Noise, f64),
     index: usize,
 ) -> [f32; COUNT] {
-    let normals = widest!(simd => *noise.normals(simd, [index as u32, 0, 0])[0]);
+    let normals = widest!(simd => normals(simd, &noise.bits(simd, [index as u32, 0, 0]), 0).map(|lanes| lanes[0]));
     let load = spindle_current_a(mean[TORQUE].into()) / SPINDLE_RATED_A * 100.0;
     let current = |axis: usize| axis_current_a(axis, mean[axis].into());
     std::array::from_fn(|channel| {

@@ -4,9 +4,9 @@ use super::Settings;
 use super::channels::{Motion, Spec, specs};
 use super::filters::{Filter, Response};
 use super::sampler::PLANES;
-use crate::numeric::noise::{DEVIATION, NORMALS, Noise};
+use crate::numeric::noise::{Bits, DEVIATION, NORMALS, Noise, normals};
 use crate::numeric::random::Random;
-use crate::numeric::simd::{LANES, Lanes, load, store, widest};
+use crate::numeric::simd::{LANES, load_part, parts, store_part, widest};
 use crate::numeric::stats::lerp;
 use fearless_simd::prelude::*;
 
@@ -38,6 +38,9 @@ pub(super) struct Daq {
     seed: u64,
     chains: Vec<Chain>,
     inputs: Vec<Input>,
+    /// The input of a channel that is more than one column times a gain.
+    mixed: Vec<f32>,
+    bits: Vec<Bits>,
 
     /// Samples made in this pass.
     pub made: usize,
@@ -54,6 +57,8 @@ impl Daq {
 
             chains: Vec::new(),
             inputs: Vec::new(),
+            mixed: Vec::new(),
+            bits: Vec::new(),
 
             made: 0,
             wanted: vec![false; count],
@@ -114,41 +119,57 @@ impl Daq {
             input.filter.apply(simd, &planes[input.column][..padded], &mut input.values);
         }
         let codes = (1_u32 << (self.settings.bits - 1)) as f32;
-        let lanes = Lanes::from_fn(|lane| lane as f64).load(simd);
         for ((chain, out), wanted) in self.chains.iter().zip(&mut self.block).zip(&self.wanted) {
-            out.resize(if *wanted { padded } else { 0 }, 0.0);
+            if !wanted {
+                out.clear();
+                continue;
+            }
             let spec = &chain.spec;
-            let first =
+            let input =
                 chain.input.map_or(&planes[spec.columns.start], |at| &self.inputs[at].values);
-            let second = &planes[spec.columns.end - 1];
             // The arithmetic is in units of one code.
             let code = spec.range / f64::from(codes);
-            let (gain, base) = ((spec.gain / code) as f32, (spec.base / code) as f32);
-            let quadrature = (spec.quadrature * spec.quadrature / (code * code)) as f32;
+            let [mut gain, mut base, quadrature, zero, ramp] =
+                [spec.gain, spec.base, spec.quadrature, chain.zero, chain.ramp]
+                    .map(|value| (value / code) as f32);
             let noise = (libm::hypot(self.settings.noise * spec.noise, spec.rubbing * flank_mm)
                 / code
                 / DEVIATION) as f32;
-            let (start, ramp, summed) =
-                ((chain.zero / code) as f32, (chain.ramp / code) as f32, spec.columns.len() > 1);
-            let inputs = first.as_chunks::<BATCH>().0.iter().zip(second.as_chunks::<BATCH>().0);
-            for (batch, (out, (first, second))) in
-                out.as_chunks_mut::<BATCH>().0.iter_mut().zip(inputs).enumerate()
-            {
-                let sample = self.made + batch * BATCH;
-                let normals = chain.noise.normals(simd, [(sample / BATCH) as u32, 0, 0]);
-                let mut zero = (lanes + sample as f32) * ramp + start;
-                for (index, &normal) in normals.iter().enumerate() {
-                    let mut value = load(simd, first, index * LANES);
-                    if summed {
-                        value += load(simd, second, index * LANES);
+            let mut input = &input[..padded];
+            if spec.columns.len() > 1 || quadrature > 0.0 || ramp != 0.0 {
+                self.mixed.resize(padded, 0.0);
+                let (other, second) =
+                    (f32::from(spec.columns.len() > 1), &planes[spec.columns.end - 1][..padded]);
+                let (mixed, made) = (&mut self.mixed[..padded], self.made as f32);
+                for at in 0..padded {
+                    mixed[at] = (input[at] + other * second[at]) * gain
+                        + base
+                        + ramp * (at as i32 as f32 + made);
+                }
+                if quadrature > 0.0 {
+                    for value in mixed {
+                        *value = (*value * *value + quadrature * quadrature).sqrt();
                     }
-                    value = value * gain + base;
-                    if quadrature > 0.0 {
-                        value = (value * value + quadrature).sqrt();
+                }
+                (input, gain, base) = (&self.mixed, 1.0, 0.0);
+            }
+            // Drawn ahead, the long chains of several counters overlap.
+            self.bits.clear();
+            for batch in self.made / BATCH..(self.made + padded) / BATCH {
+                self.bits.push(chain.noise.bits(simd, [batch as u32, 0, 0]));
+            }
+            out.resize(padded, 0.0);
+            let batches =
+                out.as_chunks_mut::<BATCH>().0.iter_mut().zip(input.as_chunks::<BATCH>().0);
+            for ((out, values), bits) in batches.zip(&self.bits) {
+                for part in parts(simd) {
+                    for (index, &normal) in normals(simd, bits, part).iter().enumerate() {
+                        let at = index * LANES + part;
+                        let coded =
+                            (load_part(simd, values, at) * gain + (base + zero) + normal * noise)
+                                .round_ties_even();
+                        store_part::<S>(coded.min(codes - 1.0).max(-codes) * code as f32, out, at);
                     }
-                    let coded = (value + (normal * noise + zero)).round_ties_even();
-                    store(coded.min(codes - 1.0).max(-codes) * code as f32, out, index * LANES);
-                    zero += ramp * LANES as f32;
                 }
             }
             out.truncate(count);

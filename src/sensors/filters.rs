@@ -1,7 +1,7 @@
 //! The bandwidth of a drive's current loop, and the resonance of a dynamometer.
 
-use crate::numeric::simd::{LANES, Lanes, load, store};
-use fearless_simd::{f32x16, prelude::*};
+use crate::numeric::simd::{LANES, load, store};
+use fearless_simd::prelude::*;
 use std::f64::consts::TAU;
 
 /// What stands between the process and a channel.
@@ -15,8 +15,16 @@ pub(super) enum Response {
 /// A response with its memory.
 #[derive(Clone)]
 pub(super) enum Filter {
-    /// The powers of the pole from 1 to 16, and the last output.
-    Lag(Lanes, f32),
+    Lag {
+        /// The pole's powers, from 0 to 16.
+        pole: [f32; LANES + 1],
+        /// The last inputs.
+        inputs: [f32; 3],
+        /// The first stage's sums, with sixteen of the past in front.
+        fours: Vec<f32>,
+        /// The last outputs.
+        last: [f32; LANES],
+    },
     /// The weights of the input and of the last two outputs, and those outputs.
     Resonance([f32; 3], [f32; 2]),
 }
@@ -29,8 +37,10 @@ impl Filter {
     pub fn new(response: Response, rate_hz: f64) -> Option<Self> {
         match response {
             Response::Lag { corner_hz } => {
-                let power = |lane: usize| libm::exp(-TAU * corner_hz / rate_hz * (lane + 1) as f64);
-                Some(Self::Lag(Lanes::from_fn(power), 0.0))
+                let power =
+                    |power: usize| libm::exp(-TAU * corner_hz / rate_hz * power as f64) as f32;
+                let (inputs, fours, last) = Default::default();
+                Some(Self::Lag { pole: std::array::from_fn(power), inputs, fours, last })
             }
             Response::Resonance { frequency_hz, damping_ratio } if frequency_hz < rate_hz / 2.0 => {
                 let angle = TAU * frequency_hz / rate_hz;
@@ -44,27 +54,36 @@ impl Filter {
         }
     }
 
-    /// Filters whole vectors.
+    /// Filters one whole vector or more.
     #[inline(always)]
     pub fn apply<S: Simd>(&mut self, simd: S, input: &[f32], output: &mut [f32]) {
         match self {
-            Self::Lag(powers, last) => {
-                let (pole, powers, mut carried) = (powers.0, powers.load(simd), *last);
-                // What a sample this many lanes back still gives. The first lanes have none.
-                let back = |lanes: usize| {
-                    f32x16::from_fn(simd, |lane| if lane < lanes { 0.0 } else { pole[lanes - 1] })
-                };
-                let (one, two, four, eight) = (back(1), back(2), back(4), back(8));
-                for at in (0..input.len()).step_by(LANES) {
-                    let mut sum = load(simd, input, at) * (1.0 - pole[0]) + TINY;
-                    sum += sum.rotate_elements_right::<1>() * one;
-                    sum += sum.rotate_elements_right::<2>() * two;
-                    sum += sum.rotate_elements_right::<4>() * four;
-                    sum += sum.rotate_elements_right::<8>() * eight;
-                    store(sum + powers * carried, output, at);
-                    carried = carried * pole[15] + sum[LANES - 1];
+            // An output is the one sixteen before it plus the inputs since, summed in two stages of four.
+            Self::Lag { pole, inputs, fours, last } => {
+                let (count, pole) = (input.len(), *pole);
+                let [a, b, c, d] = [3, 2, 1, 0].map(|back| pole[back] * (1.0 - pole[1]));
+                fours.resize(LANES + count, 0.0);
+                let (seam, (first, rest)) = (
+                    [inputs[0], inputs[1], inputs[2], input[0], input[1], input[2]],
+                    fours[LANES..].split_at_mut(3),
+                );
+                for (sums, inputs) in [(first, &seam[..]), (rest, input)] {
+                    for (sum, four) in sums.iter_mut().zip(inputs.windows(4)) {
+                        *sum = (four[0] * a + four[1] * b) + (four[2] * c + four[3] * d) + TINY;
+                    }
                 }
-                *last = carried;
+                let mut sum = load(simd, last, 0);
+                for (fours, output) in
+                    fours.windows(2 * LANES).step_by(LANES).zip(output.as_chunks_mut::<LANES>().0)
+                {
+                    let recent = (load(simd, fours, 16) + load(simd, fours, 12) * pole[4])
+                        + (load(simd, fours, 8) * pole[8] + load(simd, fours, 4) * pole[12]);
+                    sum = sum * pole[16] + recent;
+                    store(sum, output, 0);
+                }
+                store(sum, last, 0);
+                inputs.copy_from_slice(&input[count - 3..]);
+                fours.copy_within(count.., 0);
             }
             Self::Resonance([gain, first, second], [last, before]) => {
                 for (input, output) in input.iter().zip(output) {

@@ -199,6 +199,7 @@ impl Sampler {
         let starts =
             [below * length, if below + 1 < TABLE_PHASES { (below + 1) * length } else { 1 }];
         let padded = count.next_multiple_of(LANES);
+        let weights = [1.0 - share, share].map(|knot| [knot * (1.0 - between), knot * between]);
         for plane in (0..PLANES).filter(|&plane| wanted[plane]) {
             let [[a, b], [c, d]] = self
                 .tables
@@ -207,9 +208,9 @@ impl Sampler {
                 .map(|table| starts.map(|at| &table.planes[plane][at..at + padded]));
             let out = &mut self.planes[plane][self.ready..self.ready + padded];
             for at in (0..padded).step_by(LANES) {
-                let from = load(simd, a, at) + (load(simd, b, at) - load(simd, a, at)) * between;
-                let to = load(simd, c, at) + (load(simd, d, at) - load(simd, c, at)) * between;
-                store(from + (to - from) * share, out, at);
+                let from = load(simd, a, at) * weights[0][0] + load(simd, b, at) * weights[0][1];
+                let to = load(simd, c, at) * weights[1][0] + load(simd, d, at) * weights[1][1];
+                store(from + to, out, at);
             }
         }
     }
