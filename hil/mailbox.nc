@@ -3,6 +3,7 @@ G40 G90
 G53 (NO LOOK-AHEAD PAST THIS)
 IF [#4006 NE <unit>] THEN #3000=1 (MAILBOX MADE FOR OTHER UNIT)
 N10 #<Cut>=#2
+#<Register>=#1
 #<Ready>=#<Ready>+1
 #3001=0
 #3=-1

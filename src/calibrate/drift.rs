@@ -5,6 +5,7 @@ use crate::formats::Series;
 use crate::machine::simulated::Simulated;
 use crate::numeric::confidence::Tally;
 use crate::numeric::{fit, stats};
+use crate::process::{Variation, Wear};
 use crate::rig::drive;
 use crate::scenario::{Scenario, Source};
 use crate::{Error, Result};
@@ -25,7 +26,11 @@ pub struct Drift {
     pub start_um: Estimate,
     /// The growth with warm-up, as the gauge sees it.
     pub drift_um: Estimate,
-    /// Its time constant.
+    /// Where no warm-up stands out from the scatter, how large a one could hide in it.
+    pub hidden_drift_um: f64,
+    /// Whether steady wear fits better than three stages.
+    pub linear_wear: bool,
+    /// The warm-up's time constant.
     pub lag_passes: f64,
     /// The mean growth in one pass of a tool's life; 0 if the log has no tool change.
     pub wear_um_per_pass: Estimate,
@@ -107,15 +112,22 @@ fn robust_fit(columns: &[Vec<f64>], targets: &[f64]) -> Option<(fit::Fit, Vec<f6
 }
 
 /// The simulator's wear curve at an age, from 0 when new to 1 at the change.
-fn worn(base: &Scenario, age: f64, life: f64) -> f64 {
-    let curve = crate::process::Wear { flank_mm: 0.1, ..base.wear.clone() };
-    curve.flank_at_mm(base.wear.change_at.min(1.0) * (age / life).min(1.2))
-        / curve.flank_at_mm(base.wear.change_at.min(1.0))
+fn worn(wear: &Wear, age: f64, life: f64) -> f64 {
+    let (curve, used) = (Wear { flank_mm: 0.1, ..wear.clone() }, wear.change_at.min(1.0));
+    curve.flank_at_mm(used * (age / life).min(1.2)) / curve.flank_at_mm(used)
 }
 
 impl Drift {
     /// Fits the first `passes` of a series. `None` if too few of them were measured.
     pub fn fit(series: &Series, passes: usize, base: &Scenario) -> Option<Self> {
+        let fits = [false, true].into_iter().filter_map(|linear| {
+            Self::fit_with(series, passes, &Wear { linear, ..base.wear.clone() })
+        });
+        fits.min_by(|a, b| a.1.total_cmp(&b.1)).map(|fit| fit.0)
+    }
+
+    /// The fit with one curve of wear, and its sum of squares.
+    fn fit_with(series: &Series, passes: usize, base: &Wear) -> Option<(Self, f64)> {
         let readings =
             Some(readings(series, passes)).filter(|readings| readings.len() >= READINGS_MIN)?;
         let column =
@@ -139,10 +151,12 @@ impl Drift {
         let shows = |((found, _), _): &((fit::Fit, Vec<f64>), f64)| {
             found.values[columns.len()].abs() > 2.5 * found.errors[columns.len()]
         };
-        let ((found, off), lag_passes) = warming
-            .min_by(|a, b| a.0.0.squares.total_cmp(&b.0.0.squares))
-            .filter(shows)
-            .unwrap_or((plain, f64::NAN));
+        let warmest = warming.min_by(|a, b| a.0.0.squares.total_cmp(&b.0.0.squares));
+        let hidden_um =
+            warmest.as_ref().filter(|fit| !shows(fit)).map_or(0.0, |((found, _), _)| {
+                found.values[columns.len()].abs() + 2.0 * found.errors[columns.len()]
+            });
+        let ((found, off), lag_passes) = warmest.filter(shows).unwrap_or((plain, f64::NAN));
 
         let by_tool: Vec<(usize, f64)> =
             readings.iter().map(|reading| reading.tool).zip(off).collect();
@@ -200,7 +214,9 @@ impl Drift {
         };
         let (wear, drift) =
             (if life >= 3.0 { estimate(1) } else { Estimate::default() }, estimate(columns.len()));
-        Some(Self {
+        let drift = Self {
+            hidden_drift_um: hidden_um,
+            linear_wear: base.linear,
             start_um: Estimate {
                 value: found.values[0],
                 error: libm::hypot(within_um / (readings.len() as f64).sqrt(), lasting_um(0..1)),
@@ -221,7 +237,8 @@ impl Drift {
                 .max(0.0)
                 .sqrt(),
             point_noise_um,
-        })
+        };
+        Some((drift, found.squares))
     }
 
     /// Several series as one: the means, with the spread between them added to each uncertainty.
@@ -238,6 +255,8 @@ impl Drift {
         Self {
             start_um: spread(|one| one.start_um),
             drift_um: spread(|one| one.drift_um),
+            hidden_drift_um: plain(|one| one.hidden_drift_um),
+            linear_wear: plain(|one| one.linear_wear.into()) > 0.5,
             lag_passes: plain(|one| one.lag_passes),
             wear_um_per_pass: spread(|one| one.wear_um_per_pass),
             tool_passes: plain(|one| one.tool_passes),
@@ -286,7 +305,8 @@ pub fn fragment(drift: &Drift, base: &Scenario) -> Result<Value> {
         thermal: Default::default(),
         ..base.clone()
     };
-    calm.variation = crate::process::Variation::none();
+    (calm.variation, calm.wear.linear) = (Variation::none(), drift.linear_wear);
+    let nearly_worn = worn(&calm.wear, 19.5, 20.2);
     (
         calm.thermal.drift_um,
         calm.probe.noise_um,
@@ -300,7 +320,7 @@ pub fn fragment(drift: &Drift, base: &Scenario) -> Result<Value> {
         simulated_um(&calm).map(|errors| errors[errors.len() - 1])
     };
     let sharp_um = last_um(0.0)?;
-    let per_flank_um = (last_um(0.2)? - sharp_um) / worn(base, 19.5, 20.2) / 0.2;
+    let per_flank_um = (last_um(0.2)? - sharp_um) / nearly_worn / 0.2;
     let scaled = |estimate: Estimate, factor: f64| Estimate {
         value: estimate.value * factor,
         error: estimate.error * factor.abs(),
@@ -319,6 +339,7 @@ pub fn fragment(drift: &Drift, base: &Scenario) -> Result<Value> {
             "speed_m_min": null,
             "change_at": change_at,
             "life_scatter": 0,
+            "linear": drift.linear_wear,
         },
         "thermal": {
             "drift_um": scaled(drift.drift_um, 1.0 / (1.0 - base.probe.blind_share).max(0.1)).drawn(-5e3, 5e3),
@@ -385,6 +406,7 @@ pub fn unidentified(drift: &Drift, series: usize) -> Vec<String> {
     ];
     let one_tool = "The log has no tool change, so wear cannot be told from warm-up: all growth is given as drift, and wear is switched off.";
     unknown.extend(drift.tool_passes.is_nan().then(|| one_tool.into()));
+    unknown.extend((drift.drift_um.value == 0.0).then(|| format!("No warm-up stands out, so none is simulated; one of {:.0} µm could hide in the scatter. If the machine grows, set thermal.drift_um.", drift.hidden_drift_um)));
     unknown.extend((drift.point_noise_um == 0.0).then(|| "With under three points on a wall, the gauge's noise cannot be told from the machine's.".into()));
     unknown.extend((series > 1).then(|| format!("The {series} series are pooled, so the ranges span their differences; --where picks one.")));
     unknown

@@ -28,6 +28,7 @@ pub struct Test {
     pub feed_mm: f64,
     /// The names of the three channels.
     pub names: [String; 3],
+    file: String,
     mean: [f64; 3],
     waveform: Waveform,
 }
@@ -162,6 +163,7 @@ impl Test {
             |waveform: &Waveform| waveform.iter().map(|axis| stats::deviation(axis)).sum::<f64>();
         Ok(Self {
             feed_mm,
+            file: path.file_name().unwrap_or_default().display().to_string(),
             names: tracks.map(|track| recording.tracks[track].name.clone()),
             mean: [0, 1, 2].map(|axis| samples(axis, whole).sum::<f64>() / whole as f64),
             waveform: (-50..=50)
@@ -269,10 +271,17 @@ pub fn fit(setup: &Setup, tests: &[Test]) -> Result<Coefficients> {
         ))
     };
     let unfit = || {
-        Error::Input("the forces do not rise with the feed; give two feeds or more, in the order of the files".into())
+        let each = tests.iter().map(|test| format!("{} at {:.3} mm", test.file, test.feed_mm));
+        Error::Input(format!(
+            "the forces do not rise in step with the feed; give two feeds or more, in the order of the files. They were taken as {}",
+            each.collect::<Vec<_>>().join(", ")
+        ))
     };
     let (_, mounting, found) =
         mountings().filter_map(misfit).min_by(|a, b| a.0.total_cmp(&b.0)).ok_or_else(unfit)?;
+    if tests.len() > 2 && found.errors[0] > found.values[0] / 3.3 {
+        return Err(unfit());
+    }
     let compare = |(index, test): (usize, &Test)| {
         let others = solve(mounting, Some(index)).unwrap_or_else(|| found.clone()).values;
         let (simulated_n, waveform) =

@@ -18,19 +18,20 @@ pub(super) struct LogOptions {
     pub columns: LogColumns,
 }
 
+/// Refuses a setting that a replay would ignore.
+pub(super) fn applies(setting: &str) -> Result<()> {
+    let known = ["policy", "guard", "checks", "seed"]
+        .iter()
+        .any(|key| setting.trim_start().starts_with(key));
+    known.then_some(()).ok_or_else(|| {
+        Error::Input(format!("{setting}: only `policy`, `guard` and `checks` apply to a log"))
+    })
+}
+
 impl LogOptions {
     /// A scenario that holds only what a replay uses. Offsets have no limit unless one is set.
     pub fn source(&self, settings: &[String]) -> Result<Source> {
-        let known = |setting: &&String| {
-            ["policy", "guard", "checks", "seed"]
-                .iter()
-                .any(|key| setting.trim_start().starts_with(key))
-        };
-        if let Some(other) = settings.iter().find(|setting| !known(setting)) {
-            return Err(Error::Input(format!(
-                "--set {other}: only `policy`, `guard` and `checks` apply to a log"
-            )));
-        }
+        settings.iter().try_for_each(|setting| applies(setting))?;
         let tolerance_um = self
             .tolerance_um
             .ok_or(Error::Input("a log needs --tolerance-um, such as --tolerance-um 20".into()))?;

@@ -26,14 +26,25 @@ pub(super) struct Results<J = Value> {
 
 const FORMS: [&str; 8] = ["yaml", "yml", "html", "htm", "svg", "json", "csv", "parquet"];
 
+/// Endings that surely ask for a file, though none that can be written.
+const FOREIGN: [&str; 12] =
+    ["xlsx", "xls", "pdf", "png", "jpg", "txt", "tsv", "xml", "md", "docx", "tdms", "wav"];
+
 pub(super) fn is_folder(path: &Path) -> bool {
-    path.is_dir() || !FORMS.iter().any(|form| ends_in(path, form)) && !path.is_file()
+    path.is_dir()
+        || !FORMS.iter().chain(&FOREIGN).any(|form| ends_in(path, form)) && !path.is_file()
 }
 
 impl Out {
     /// Fails now, rather than after the work, if the result could not be written.
     pub fn check(&self, common: &Common) -> Result<()> {
         let probe = |path: &Path| {
+            if !path.is_dir() && FOREIGN.iter().any(|form| ends_in(path, form)) {
+                return Err(Error::file(
+                    path,
+                    "no result has this form; use .html, .svg, .json, .csv, .parquet or a folder",
+                ));
+            }
             Output::create(
                 &if is_folder(path) { path.join("report.html") } else { path.into() },
                 common.force,

@@ -34,6 +34,7 @@ impl Arguments {
             numbers("lower", predictions, |found| found.lower),
             numbers("upper", predictions, |found| found.upper),
             counts("outside", predictions, |found| found.outside.into()),
+            counts("missing_inputs", predictions, |found| found.missing as u64),
         ];
         let document =
             report::model::predictions(&self.table.display().to_string(), &model, predictions);

@@ -45,11 +45,15 @@ impl Arguments {
         let (bar, capture) = observer;
         drop(bar);
         let results = run_results(
-            source.name(),
             &run,
-            (basis, &command),
-            uncompensated.as_ref(),
-            capture.as_ref(),
+            Context {
+                name: source.name(),
+                basis,
+                hypothetical: false,
+                command: &command,
+                uncompensated: uncompensated.as_ref(),
+                capture: capture.as_ref(),
+            },
         );
         self.out.deliver(common, results)?;
         Ok(Outcome::of(run.judged.verdict == Verdict::Pass))
@@ -124,17 +128,10 @@ pub(super) fn seeds_results(
     ))
 }
 
-/// One run in every form, with what it rests on and the command that repeats it.
-pub(super) fn run_results<'a>(
-    name: &str,
-    run: &'a Run,
-    (basis, command): (String, &str),
-    uncompensated: Option<&Run>,
-    capture: Option<&Capture>,
-) -> Results<report::run::Json<'a>> {
-    let mut json = report::run::json(name, run);
-    json.head["basis"] = basis.clone().into();
-    let document =
-        report::run::document(run, &Context { name, basis, command, uncompensated, capture });
+/// One run in every form.
+pub(super) fn run_results<'a>(run: &'a Run, context: Context) -> Results<report::run::Json<'a>> {
+    let mut json = report::run::json(context.name, run);
+    json.head["basis"] = context.basis.clone().into();
+    let document = report::run::document(run, &context);
     Results { document, json, table: Some(("passes", report::tables::passes(&run.judged))) }
 }

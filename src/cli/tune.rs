@@ -134,6 +134,13 @@ impl Arguments {
                 .is_err_and(|error| error.to_string().contains("whole number"))
         };
         let candidates = candidates(&grid, &self.search, self.trials.into(), &is_whole)?;
+        if subject.log.is_some() {
+            candidates
+                .iter()
+                .take(1)
+                .flat_map(|candidate| &candidate.settings)
+                .try_for_each(|(key, _)| super::log::applies(key))?;
+        }
         let kept =
             (2 * subject.series().iter().map(|series| series.passes.len()).max().unwrap_or(0))
                 .div_ceil(3);

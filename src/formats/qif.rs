@@ -53,17 +53,25 @@ pub(super) fn table(path: &Path, xml: &str) -> Result<Table, String> {
                 .strip_suffix("CharacteristicActual")
                 .or(name.strip_suffix("CharacteristicMeasurement"))?;
             let item = by_id.get(text(actual, &["CharacteristicItemId"])?).copied()?;
-            let nominal: f64 = text(linked(item, &["CharacteristicNominalId"])?, &["TargetValue"])?
-                .parse()
-                .ok()?;
             let measured: f64 = text(actual, &["Value"])?.parse().ok()?;
             // One characteristic may be measured on many features.
             let on = ["FeatureActualIds", "FeatureMeasurementIds"]
                 .iter()
                 .find_map(|ids| by_id.get(text(actual, &[ids, "Id"])?));
-            let feature = on
-                .and_then(|&on| linked(on, &["FeatureItemId"]))
-                .or(linked(item, &["FeatureItemIds", "Id"]));
+            let listed = linked(item, &["FeatureItemIds", "Id"]);
+            let feature = on.and_then(|&on| linked(on, &["FeatureItemId"])).or(listed);
+            // Some exporters lend a characteristic to features of another size, which keep their own.
+            let size = |feature| {
+                text(
+                    linked(linked(feature?, &["FeatureNominalId"])?, &["FeatureDefinitionId"])?,
+                    &[kind],
+                )
+            };
+            let target = linked(item, &["CharacteristicNominalId"])
+                .and_then(|nominal| text(nominal, &["TargetValue"]));
+            let own_size = size(feature)
+                .filter(|own| target.is_none() || size(listed).is_some_and(|other| other != *own));
+            let nominal: f64 = own_size.or(target)?.parse().ok()?;
             let feature = feature.and_then(|feature| text(feature, &["FeatureName"]));
             let own = text(item, &["Name"]).or(item.attribute("id"))?;
             let label = feature.map_or(own.into(), |feature| format!("{feature}/{own}"));

@@ -38,6 +38,8 @@ pub enum Slot {
     Probed,
     /// 1 once the program has ended.
     Ended,
+    /// The offset number that the program would change.
+    Register,
     /// The first of the errors at the probe points, in the control's unit.
     Points = 20,
     /// The first of the counts of tool changes, one for each cut.
@@ -72,6 +74,7 @@ impl Mailbox {
             Finished,
             Probed,
             Ended,
+            Register,
             Points,
             Tools,
         ];

@@ -112,9 +112,9 @@ pub struct Recorded {
 }
 
 fn line(reader: &mut BufReader<File>) -> String {
-    let mut line = String::new();
-    let _ = reader.by_ref().take(1 << 22).read_line(&mut line);
-    line
+    let mut line = Vec::new();
+    let _ = reader.by_ref().take(1 << 22).read_until(b'\n', &mut line);
+    String::from_utf8_lossy(&line).into_owned()
 }
 
 impl Recorded {
@@ -139,10 +139,14 @@ impl Machine for Recorded {
     fn subscribe(&mut self, _wanted: &[bool]) {}
 
     fn next_event(&mut self) -> Result<Stamped<'_>> {
-        let (layout, Ok((time_s, line))) =
-            (&self.heading.layout, serde_json::from_str(&line(&mut self.reader)))
-        else {
-            return Ok(Stamped { time_s: 0.0, event: Event::End });
+        let (layout, text, damaged) = (&self.heading.layout, line(&mut self.reader), || {
+            Event::Gap("the recording is damaged".into())
+        });
+        let Ok((time_s, line)) = serde_json::from_str(&text) else {
+            return Ok(Stamped {
+                time_s: 0.0,
+                event: if text.ends_with('\n') { damaged() } else { Event::End },
+            });
         };
         let event = match line {
             Line::Started(start) => Event::PassStarted(start),
@@ -155,7 +159,7 @@ impl Machine for Recorded {
             Line::Poll(values) if values.len() == layout.controller.len() => {
                 Event::Samples(Block::Controller((self.poll = values, &self.poll).1))
             }
-            Line::Poll(_) => Event::Gap("the recording is damaged".into()),
+            Line::Poll(_) => damaged(),
             Line::Gap(reason) => Event::Gap(reason),
             Line::Ended => Event::PassEnded,
             Line::Reading(pass, point, error_um) => Event::Reading { pass, point, error_um },

@@ -46,9 +46,10 @@ impl Machine for Shadow<'_> {
                 self.shifts_um.insert(*pass, would_um - std::mem::replace(offset_um, would_um));
                 (self.shifts_um.len() > PASSES_KEPT).then(|| self.shifts_um.pop_first());
             }
-            Event::Reading { pass, error_um, .. } => {
-                *error_um += self.shifts_um.get(pass).unwrap_or(&f64::NAN)
-            }
+            Event::Reading { pass, error_um, .. } => match self.shifts_um.get(pass) {
+                Some(shift_um) => *error_um += shift_um,
+                None => stamped.event = Event::Idle,
+            },
             _ => {}
         }
         Ok(stamped)

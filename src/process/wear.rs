@@ -32,6 +32,8 @@ pub struct Wear {
     pub pressure_n_mm2: f64,
     /// The share of `life_min` after which the tool is changed.
     pub change_at: f64,
+    /// Whether the flank grows at one rate, with no running in and no runaway.
+    pub linear: bool,
 }
 
 impl Default for Wear {
@@ -46,6 +48,7 @@ impl Default for Wear {
             radius_loss: 0.18,
             pressure_n_mm2: 600.0,
             change_at: 0.8,
+            linear: false,
         }
     }
 }
@@ -76,7 +79,7 @@ impl Wear {
     pub fn flank_at_mm(&self, used: f64) -> f64 {
         let cubed = used * used * used;
         let curve = (1.0 - libm::exp(-used / 0.05)) / 6.0 + used / 2.0 + cubed * cubed / 3.0;
-        (self.flank_mm * curve).min(FLANK_MM_MAX)
+        (self.flank_mm * if self.linear { used } else { curve }).min(FLANK_MM_MAX)
     }
 }
 

@@ -107,7 +107,14 @@ pub fn drift(drift: &Drift, foreseen: &[Foreseen], covered: (usize, usize)) -> D
     let mut document = Document::new("Drift, wear and noise", None, headline);
     let rows = [
         ("Error with a new tool, cold, µm", doubted(drift.start_um)),
-        ("Drift, µm", doubted(drift.drift_um)),
+        (
+            "Drift, µm",
+            if drift.drift_um.value == 0.0 {
+                format!("not seen; under {}", number(drift.hidden_drift_um))
+            } else {
+                doubted(drift.drift_um)
+            },
+        ),
         ("Its time constant, passes", number(drift.lag_passes)),
         ("Wear, µm in each pass", doubted(drift.wear_um_per_pass)),
         ("Passes for each tool", number(drift.tool_passes)),

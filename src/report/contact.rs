@@ -38,7 +38,11 @@ pub fn document(address: &str, contact: &Contact) -> Document {
             number(heard.rate_hz),
             heard.samples.to_string(),
             number(heard.rms),
-            heard.health.map_or("ok".into(), |ailment| ailment.to_string()),
+            heard
+                .health
+                .map_or(if heard.samples > 0 { "ok" } else { "no samples" }.into(), |ailment| {
+                    ailment.to_string()
+                }),
         ]
     });
     document

@@ -123,6 +123,13 @@ pub fn predictions(name: &str, model: &Model, predictions: &[Prediction]) -> Doc
     if predictions.len() > 30 {
         document.text("These are the first 30; --out predictions.csv or --json gives them all.");
     }
+    let gappy = predictions.iter().filter(|prediction| prediction.missing > 0).count() as u64;
+    if gappy > 0 {
+        document.notes(&[format!(
+            "the median of training stands in for missing inputs in {}",
+            counted(gappy, "row")
+        )]);
+    }
     let series =
         |value: fn(&Prediction) -> f64| (1..).map(f64::from).zip(predictions.iter().map(value));
     let chart = Chart::new("Predictions", "row", &model.target).series(

@@ -15,6 +15,8 @@ pub struct Context<'a> {
     pub name: &'a str,
     /// What was simulated and what was real, in one sentence.
     pub basis: String,
+    /// Whether its offsets were only reckoned, and never cut with.
+    pub hypothetical: bool,
     /// The command that repeats it.
     pub command: &'a str,
     /// The same run with no compensation.
@@ -66,7 +68,18 @@ fn warnings(run: &Run) -> Vec<String> {
     let found = run.judged.log.findings.iter().flat_map(|findings| &findings.warnings);
     let chattered = run.truth.iter().filter(|truth| truth.chatter).count() as u64;
     let chatter = (chattered > 0).then(|| format!("{} chattered", counted(chattered, "pass")));
-    found.map(ToString::to_string).chain(chatter).collect()
+    let Judged { log, plan, .. } = &run.judged;
+    let mut holds = std::collections::BTreeMap::<&String, u64>::new();
+    for record in log.passes.iter().filter(|record| !plan.cuts[record.cut].roughing) {
+        record.hold.iter().for_each(|reason| *holds.entry(reason).or_default() += 1);
+    }
+    holds.retain(|reason, _| log.stops.iter().all(|stop| stop.reason != **reason));
+    let held = holds.into_iter().take(5).map(|(reason, count)| {
+        format!("the offset was held for {}: {reason}", counted(count, "pass"))
+    });
+    let late = run.scenario.faults.iter().filter(|fault| fault.at_pass > Some(run.scenario.passes));
+    let late = late.map(|fault| format!("the run ends before {fault}"));
+    found.map(ToString::to_string).chain(chatter).chain(held).chain(late).collect()
 }
 
 /// Each check with its limit.
@@ -83,7 +96,8 @@ pub(super) fn checks_table(checks: &[Check]) -> Table {
     Table::new(&["Check", "Found", "Limit", "Result"], checks.iter().map(row))
 }
 
-fn headline(Judged { plan, summary, checks, log, .. }: &Judged) -> String {
+fn headline(Judged { plan, summary, checks, log, .. }: &Judged, hypothetical: bool) -> String {
+    let (would, was) = if hypothetical { ("would have ", "would have been") } else { ("", "was") };
     let mut tolerances = plan.cuts.iter().filter(|cut| !cut.roughing).map(|cut| cut.tolerance_um);
     let first_um = tolerances.next().unwrap_or(f64::NAN);
     let limit = if tolerances.all(|other| other == first_um) {
@@ -97,12 +111,22 @@ fn headline(Judged { plan, summary, checks, log, .. }: &Judged) -> String {
     let mut text = match (summary.judged_passes, summary.bad_passes) {
         (0, _) => "No pass could be judged: all were start-up, or none was measured.".into(),
         (_, 0) => format!(
-            "The wall stayed within {limit} in all {judged}. The worst error was {worst} µm."
+            "The wall {would}stayed within {limit} in all {judged}. The worst error {was} {worst} µm."
         ),
         (_, bad) => {
-            format!("The wall left {limit} in {bad} of {judged}. The worst error was {worst} µm.")
+            format!(
+                "The wall {would}left {limit} in {bad} of {judged}. The worst error {was} {worst} µm."
+            )
         }
     };
+    let blind = log
+        .passes
+        .iter()
+        .filter(|record| record.error_um.is_none() && !plan.cuts[record.cut].roughing)
+        .count();
+    if blind > 0 {
+        text += &format!(" Of {} there is no measurement.", counted(blind as u64, "further pass"));
+    }
     if let Some(stop) = log.stops.first() {
         text += &format!(" After pass {} the rig found a fault: {}.", stop.after_pass, stop.reason);
     } else if let Some(failed) = checks.iter().skip(1).find(|check| !check.passed) {
@@ -227,7 +251,7 @@ pub fn document(run: &Run, context: &Context) -> Document {
     let (scenario, judged, summary) = (&run.scenario, &run.judged, &run.judged.summary);
     let title = format!("{}, policy {}", context.name, scenario.policy.name);
     let passed = judged.verdict == crate::rig::Verdict::Pass;
-    let mut document = Document::new(title, Some(passed), headline(judged));
+    let mut document = Document::new(title, Some(passed), headline(judged, context.hypothetical));
     let without = context.uncompensated.map(|run| &run.judged);
     for cut in (0..judged.plan.cuts.len()).filter(|&cut| !judged.plan.cuts[cut].roughing).take(12) {
         document.chart(run_charts::errors(judged, without, &scenario.checks, cut));

@@ -218,8 +218,7 @@ impl<'a> Loop<'a> {
             if plausible {
                 self.tell(cut, &Observation::Measured { pass, offset_um, errors_um })?;
             } else {
-                let reason =
-                    "a reading is far beyond the total limit; check the tool and the probe";
+                let reason = "a reading is far beyond the total limit; check the tool, the probe, and whether offsets are in inches";
                 self.log.stop(reason);
                 self.doubt = Some(reason.into());
             }

@@ -80,7 +80,7 @@ pub struct Log {
 }
 
 impl Log {
-    pub(super) fn stop(&mut self, reason: &str) {
+    pub(crate) fn stop(&mut self, reason: &str) {
         if self.stops.iter().all(|stop| stop.reason != reason) {
             let after_pass = self.passes.last().map_or(0, |record| record.pass);
             self.stops.push(Stop { after_pass, reason: reason.into() });

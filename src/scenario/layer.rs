@@ -94,6 +94,19 @@ impl Layer {
         {
             *model = folder.join(&model).display().to_string();
         }
+        // A word of the command that names a file beside the scenario means that file.
+        if let Some(command) = layer.tree.get_mut("policy").and_then(|keys| keys.get_mut("command"))
+            && let Some(words) = command
+                .as_str()
+                .map_or_else(|| serde_yaml::from_value(command.clone()).ok(), shlex::split)
+        {
+            let placed = |word: String| {
+                Some(folder.join(&word))
+                    .filter(|path| path.is_file())
+                    .map_or(word, |path| path.display().to_string())
+            };
+            *command = words.into_iter().map(placed).collect();
+        }
         layers.push(layer);
         Ok(())
     }

@@ -45,6 +45,9 @@ fn explain(error: &serde_path_to_error::Error<serde_yaml::Error>) -> Invalid {
             let wanted = match problem.rsplit_once(", expected ").map(|(_, wanted)| wanted) {
                 Some("f64") => "a number, with a decimal point and no unit",
                 Some("u64" | "u32" | "usize") => "a whole number, not below 0",
+                Some("field identifier") => {
+                    "numbers with a decimal point, since a comma parts keys"
+                }
                 Some("a boolean") => "true or false",
                 Some("a sequence") => "a list, such as [a, b]",
                 Some(wanted) if wanted.starts_with("struct") => "keys and values",

@@ -47,6 +47,8 @@ pub(super) fn poll(
         };
         let (.., deviation, resolution) = CHANNELS[channel];
         let value = value + factor * deviation * f64::from(normals[channel]) / DEVIATION;
+        // A load meter has no sign.
+        let value = if (6..9).contains(&channel) { value.abs() } else { value };
         ((value / resolution).round() * resolution) as f32
     })
 }

@@ -148,6 +148,26 @@ impl Search<'_> {
                 });
             }
         }
+        let is_central =
+            ranges.iter().zip(&case.values).all(|(range, value)| range.centre() == *value);
+        if is_central && case.faults.is_empty() {
+            // The centre of the ranges fails too, so the mildest case lies towards an end that passes.
+            let ends = ranges
+                .iter()
+                .enumerate()
+                .flat_map(|(index, range)| [(index, range.ends().0), (index, range.ends().1)]);
+            let moved = |case: &mut Case, (index, end): (usize, f64), share: f64| {
+                case.values[index] = tidy(stats::lerp(case.values[index], end, share))
+            };
+            let passes = |end: &(usize, f64)| {
+                let mut tried = case.clone();
+                moved(&mut tried, *end, 1.0);
+                !fails(&tried)
+            };
+            if let Some(end) = { ends }.find(passes) {
+                Self::ease(&mut case, &fails, &|case, share| moved(case, end, share));
+            }
+        }
         for index in 0..case.faults.len() {
             Self::ease(&mut case, &fails, &|case, share| {
                 let fault = &mut case.faults[index];

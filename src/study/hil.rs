@@ -115,11 +115,18 @@ impl Session {
         }
     }
 
-    /// Runs to the end of the program, and disarms however the run ends.
-    pub fn run(mut self, observer: &mut dyn Observer) -> Result<Run> {
+    /// Runs to the end of the program, and disarms however the run ends. If the link failed, the
+    /// run is given as far as it came, with that failure.
+    pub fn run(mut self, observer: &mut dyn Observer) -> Result<(Run, Result<()>)> {
         let driven = self.drive(observer);
         let closed = self.linked.close(self.mode == Mode::DryRun);
-        let (log, truth) = driven?;
-        closed.map(|()| Run::scored(self.scenario, log, truth))
+        let ((mut log, truth), ended) = (driven?, self.linked.failure.map_or(closed, Err));
+        if let Err(error) = &ended {
+            if log.passes.is_empty() {
+                return Err(error.clone());
+            }
+            log.stop(&error.to_string());
+        }
+        Ok((Run::scored(self.scenario, log, truth), ended))
     }
 }

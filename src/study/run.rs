@@ -69,6 +69,7 @@ impl Run {
         for (record, truth) in log.passes.iter_mut().zip(&truth) {
             record.set_errors(truth.errors_um.clone());
             record.ra_um = truth.ra_um;
+            record.notes.extend(truth.chatter.then(|| "it chattered".into()));
         }
         Self { judged: Judged::new(log, scenario.plan(), &scenario.checks), scenario, truth }
     }

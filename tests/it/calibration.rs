@@ -43,6 +43,11 @@ fn coefficients_come_back_however_the_dynamometer_is_mounted() {
     ]
     .iter()
     .for_each(|(key, k, share)| assert_near(&found["material"][key], *k, *share));
+    let muddled = millrig_in(
+        folder.path(),
+        "calibrate forces 1.csv 3.csv 2.csv --feed-per-tooth-mm 0.1,0.2,0.3 --scenario test.yaml",
+    );
+    assert!(muddled.code == 2 && muddled.stderr.contains("3.csv at 0.200 mm"), "{muddled:?}");
     write(folder.path(), "job.yaml", "extends: [shape-c45, material.yaml]");
     assert_eq!(millrig_in(folder.path(), "cut job.yaml").code, 0);
 }
@@ -122,4 +127,30 @@ fn drift_wear_and_noise_come_back_from_a_compensated_log() {
         assert!((value - expected).abs() < 5.0 * error && error < 4.0, "{key}: {value} ± {error}");
     }
     assert!(found["coverage"].as_f64() > Some(0.75), "{}", found["coverage"]);
+}
+
+#[test]
+fn steady_wear_comes_back_with_no_warm_up_invented() {
+    let (folder, mut random) = (tempfile::tempdir().unwrap(), Random::new(1, "log", 0));
+    let row = |pass: u32| {
+        format!(
+            "{pass},{},{}\n",
+            pass / 20,
+            5.0 + 1.5 * f64::from(pass % 20) + 0.5 * random.normal()
+        )
+    };
+    write(
+        folder.path(),
+        "log.csv",
+        format!("pass,tool,error_um\n{}", (0..80).map(row).collect::<String>()),
+    );
+    let ran = millrig_in(folder.path(), "calibrate drift log.csv --json");
+    let (found, fragment) = (ran.json(), ran.json()["fragment"].take());
+    assert!(
+        fragment["wear"]["linear"] == true
+            && fragment["thermal"]["drift_um"] == 0.0
+            && found["coverage"].as_f64() > Some(0.7),
+        "{found}"
+    );
+    assert_near(&found["drift"]["wear_um_per_pass"], 1.5, 0.03);
 }

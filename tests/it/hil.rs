@@ -3,6 +3,7 @@
 use crate::support::{cases, millrig, millrig_in, run, source};
 use millrig::link::focas::codec::command::{WRITE_MACROS, WRITE_OFFSETS};
 use millrig::link::{Settings, Spelling};
+use millrig::machine::{Heading, Tape};
 use millrig::rig::{Answer, Log, Observer, PassRecord};
 use millrig::scenario::Scenario;
 use millrig::study::Run;
@@ -49,7 +50,8 @@ impl Bench {
     }
 
     pub fn run(&self, mode: Mode) -> Run {
-        self.open(mode).unwrap().run(&mut ()).unwrap()
+        let (run, ended) = self.open(mode).unwrap().run(&mut ()).unwrap();
+        ended.map(|()| run).unwrap()
     }
 
     pub fn wear(&self) -> i64 {
@@ -250,12 +252,77 @@ fn an_alarm_or_an_edit_holds_the_offset_and_says_why() {
         bench.server.control().wear.extend((passes == 3).then_some((1, 11)));
         Ok(())
     });
-    let log = bench.open(Mode::Live).unwrap().run(&mut edit).unwrap().judged.log;
+    let log = bench.open(Mode::Live).unwrap().run(&mut edit).unwrap().0.judged.log;
     assert!(
         log.stops[0].reason.contains("someone else") && bench.cut_with_um()[3..] == [11.0; 5],
         "{:?}",
         log.stops
     );
+}
+
+#[test]
+fn a_program_for_another_register_gets_no_answer() {
+    let mut bench = Bench::new("", METRIC, |_| ());
+    bench.scenario.cut.offset_number = Some(7);
+    let error = bench.open(Mode::Live).unwrap().run(&mut ()).err().unwrap().to_string();
+    let mut control = bench.server.control();
+    (0..2000).for_each(|_| control.step());
+    assert!(
+        error.contains("gives offset 1")
+            && control.wear.values().all(|&wear| wear == 0)
+            && !control.running,
+        "{error}"
+    );
+}
+
+#[test]
+fn a_link_that_dies_leaves_the_run_so_far() {
+    let mut bench = Bench::new("", METRIC, |_| ());
+    bench.link.give_up_s = 2.0;
+    let mut die = After(|passes| {
+        bench.server.control().troubles.drop = f64::from(passes >= 3);
+        Ok(())
+    });
+    let (run, ended) = bench.open(Mode::Live).unwrap().run(&mut die).unwrap();
+    assert!(ended.is_err() && run.judged.log.passes.len() == 3 && run.judged.log.stops.len() == 1);
+}
+
+#[test]
+fn a_bad_line_from_the_gauge_holds_once_and_later_lines_count() {
+    let mut bench = Bench::new("probe.interval=0 probe.new_tool=false", METRIC, |_| ());
+    let (path, mut text) = (bench.folder.path().join("gauge.csv"), "pass;error_um\n".to_string());
+    bench.link.gauge = Some(path.display().to_string());
+    let mut gauge = After(|passes| {
+        text += ["", "1;6,5\n", "2;n.i.O.\n", "3;4,5\n"].get(passes).copied().unwrap_or("");
+        std::fs::write(&path, &text).unwrap();
+        Ok(())
+    });
+    let passes = bench.open(Mode::Live).unwrap().run(&mut gauge).unwrap().0.judged.log.passes;
+    let holds: Vec<_> = passes.iter().filter_map(|record| record.hold.as_ref()).collect();
+    assert!(
+        holds.len() == 1 && holds[0].contains("n.i.O.") && passes[2].readings_um == [Some(4.5)],
+        "{passes:?}"
+    );
+}
+
+#[test]
+fn a_shadow_that_joins_a_running_program_replays() {
+    let bench = Bench::new("", METRIC, |control| control.awaits_owner = false);
+    while bench.server.control().simulated.passes_begun() < 3 {
+        bench.server.control().step();
+    }
+    let (session, path) =
+        (bench.open(Mode::Shadow).unwrap(), bench.folder.path().join("shadow.rec"));
+    let heading = Heading { layout: session.layout(), scenario: session.scenario.yaml() };
+    let watched = session
+        .run(&mut Tape::create(&path, false, &heading).unwrap())
+        .unwrap()
+        .0
+        .judged
+        .summary
+        .probed;
+    let replayed = millrig_in(bench.folder.path(), "hil replay shadow.rec --json").json();
+    assert!(watched == 5 && replayed["summary"]["probed"] == 5, "{watched}: {replayed}");
 }
 
 #[test]
@@ -311,7 +378,7 @@ proptest! {
         bench.link.timeout_s = 0.1;
         let session = bench.open(Mode::Live).unwrap();
         bench.server.control().troubles = Troubles { drop, refuse_writes, silence, split_frames, alarm_after: Some(alarm_after), latency_ms: 0 };
-        let log = session.run(&mut ()).unwrap().judged.log;
+        let log = session.run(&mut ()).unwrap().0.judged.log;
         let cut_with_um = bench.cut_with_um();
         prop_assert!(cut_with_um.windows(2).all(|pair| (pair[1] - pair[0]).abs() <= 12.0 && pair[1].abs() <= 45.0), "{cut_with_um:?}");
         prop_assert_eq!(offsets_um(&log.passes), cut_with_um);

@@ -4,12 +4,14 @@
 
 mod calibration;
 mod determinism;
+mod docs;
 mod faults;
 mod files;
 mod hil;
 mod kills;
 mod layout;
 mod limits;
+mod logs;
 mod loop_laws;
 mod models;
 mod oracles;

@@ -65,6 +65,11 @@ fn nist_parts_give_one_result_from_csv_qif_and_xlsx_near_a_hindsight_ewma() {
                 && found.iter().all(|rms_um| (rms_um / found[0] - 1.0).abs() < 0.03),
             "{family}: {found:?}"
         );
+        let [listed, measured] = [format!("deviations.csv --where family={family}"), format!("cmm/{qif}_samples.QIF")].map(|log| {
+let replayed = ran(&format!("replay data/dim-nist-mtc/{log} --where kind=diameter --policy none --tolerance-um 100"));
+items(&replayed["series"]).map(|series| series["summary"]["rms_error_um"].as_f64().unwrap()).sum::<f64>()
+});
+        assert!((measured / listed - 1.0).abs() < 0.02, "{family}: {measured} against {listed}");
         assert!(
             ran(&format!("calibrate drift data/dim-nist-mtc/cmm/{qif}_samples.QIF"))["coverage"]
                 .as_f64()

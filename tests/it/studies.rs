@@ -137,6 +137,8 @@ fn falsify_finds_planted_bugs_that_the_nominal_run_misses_and_shrinks_them() {
     for (by_worst_point, space, cause) in [
         (true, format!("{ranges} {faults}"), "chip_on_stylus"),
         (false, format!("{ranges} probe.delay={{uniform:\t[0,2]}}"), "probe.delay is 2"),
+        // Here the centre fails too.
+        (false, "probe.delay={uniform:\t[0,8]}".into(), "probe.delay is 2"),
     ] {
         let source =
             source(&format!("cut.length_mm=40 passes=24 checks.startup_passes=14 {space}"));
@@ -151,7 +153,9 @@ fn falsify_finds_planted_bugs_that_the_nominal_run_misses_and_shrinks_them() {
             .unwrap()
             .expect("a counterexample");
         assert!(
-            found.tries > 1 && found.causes.len() == 1 && found.causes[0].starts_with(cause),
+            (found.tries > 1 || space.contains("[0,8]"))
+                && found.causes.len() == 1
+                && found.causes[0].starts_with(cause),
             "{:?} at try {}",
             found.causes,
             found.tries

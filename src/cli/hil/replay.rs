@@ -47,7 +47,17 @@ impl Arguments {
         );
         self.out.deliver(
             common,
-            run_results(&name, &run, (basis.into(), &common.command()), None, None),
+            run_results(
+                &run,
+                crate::report::run::Context {
+                    name: &name,
+                    basis: basis.into(),
+                    hypothetical: true,
+                    command: &common.command(),
+                    uncompensated: None,
+                    capture: None,
+                },
+            ),
         )?;
         Ok(Outcome::of(run.judged.verdict == Verdict::Pass))
     }

@@ -8,7 +8,7 @@ use crate::cli::scenario::Changes;
 use crate::link::Settings;
 use crate::machine::linked::Health;
 use crate::machine::{Heading, Tape};
-use crate::report::{self, number};
+use crate::report::{self, number, run::Context};
 use crate::rig::{Answer, Log, Observer, Verdict};
 use crate::study::hil::{Mode, Session, virtual_control};
 use crate::study::{Capture, Run};
@@ -159,7 +159,7 @@ impl Arguments {
             }
             note("Ending after this pass; press again to quit at once");
         });
-        let mut run = session.run(&mut observer)?;
+        let (mut run, ended) = session.run(&mut observer)?;
         let (capture, _) = observer;
         if let Some(server) = server.filter(|_| mode == Mode::Live) {
             run = Run::scored(
@@ -174,11 +174,20 @@ impl Arguments {
             "{basis} The link had {} in {polls} polls.",
             report::run::counted(faults, "fault")
         );
-        let mut results =
-            run_results(name, &run, (basis, &common.command()), None, capture.as_ref());
+        let mut results = run_results(
+            &run,
+            Context {
+                name,
+                basis,
+                hypothetical: mode == Mode::Shadow,
+                command: &common.command(),
+                uncompensated: None,
+                capture: capture.as_ref(),
+            },
+        );
         results.json.head["link"] =
             serde_json::json!({ "polls": polls, "faults": faults, "daq_samples": samples });
         self.out.deliver(common, results)?;
-        Ok(Outcome::of(run.judged.verdict == Verdict::Pass))
+        ended.map(|()| Outcome::of(run.judged.verdict == Verdict::Pass))
     }
 }

@@ -42,6 +42,8 @@ pub struct Linked {
     pub writer: Option<Writer>,
     /// How it is doing.
     pub health: Arc<Health>,
+    /// Why the run ended before its program did.
+    pub failure: Option<Error>,
     spelling: Spelling,
     layout: Layout,
     daq: Option<Daq>,
@@ -113,6 +115,7 @@ impl Linked {
             control,
             writer,
             health: Arc::default(),
+            failure: None,
             spelling,
             layout,
             daq,
@@ -235,20 +238,24 @@ impl Linked {
 
     fn read_gauge(&mut self, sample: &Sample) {
         let latest = sample.count(Slot::Finished, 0) as u64;
-        match self.gauge.as_mut().map(|gauge| gauge.readings(latest, 1000)).transpose() {
-            Ok(readings) => readings.into_iter().flatten().for_each(|(pass, point, error_um)| {
-                self.emit(Event::Reading { pass, point, error_um })
-            }),
-            Err(error) => {
-                self.emit(Event::Alarm(format!("the gauge's file cannot be read: {error}")))
-            }
-        }
+        let Some(gauge) = &mut self.gauge else { return };
+        let (readings, trouble) = (gauge.readings(latest, 1000), gauge.trouble());
+        readings.into_iter().for_each(|(pass, point, error_um)| {
+            self.emit(Event::Reading { pass, point, error_um })
+        });
+        trouble.into_iter().for_each(|why| self.emit(Event::Alarm(why)));
     }
 
     /// Announces a wait of the program, with the readings of a gauge before it.
     fn announce(&mut self, sample: &Sample, cut: usize) -> Result<()> {
         self.read_gauge(sample);
         let (offset_number, wear, offset_um) = self.offset(cut)?;
+        let theirs = sample.count(Slot::Register, 0);
+        if theirs != i64::from(offset_number) {
+            return Err(Error::Fault(format!(
+                "the program gives offset {theirs} to the mailbox, but the rig was given offset {offset_number}; no answer was sent. Load the right program, or correct `offset_number`"
+            )));
+        }
         self.emit(Event::OffsetSeen { offset_number, offset_um });
         sample.alarm.then(|| self.emit(Event::Alarm("the control is in alarm".into())));
         self.announced = Some((sample.count(Slot::Ready, 0), wear));
@@ -371,7 +378,13 @@ impl Machine for Linked {
         let time_s = loop {
             match self.queue.pop_front() {
                 Some((time_s, queued)) => break (time_s, self.current = queued).0,
-                None => self.poll()?,
+                None => {
+                    if let Err(error) = self.poll() {
+                        // The run ends in good order, so that what it has done can still be reported.
+                        self.failure = Some(error);
+                        self.emit(Event::End);
+                    }
+                }
             }
         };
         let event = match &self.current {

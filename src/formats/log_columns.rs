@@ -1,0 +1,152 @@
+//! Which columns of a log say what, and in which unit.
+
+use super::Table;
+use super::cells::{length_um, plain_name};
+use crate::{Error, Result};
+
+/// Which columns of a table say what. One that is left out is sought under its usual headings.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+#[command(next_help_heading = "Log options")]
+pub struct LogColumns {
+    /// The column that numbers the passes or parts [default: pass]
+    #[arg(long = "pass-column", alias = "pass", value_name = "COL")]
+    pub pass: Option<String>,
+    /// The column of errors, empty where nothing was measured [default: error_um]
+    #[arg(long = "error-column", alias = "error", value_name = "COL")]
+    pub error: Option<String>,
+    /// The column of nominal sizes, for a log that has sizes instead of errors [default: nominal]
+    #[arg(long = "nominal-column", alias = "nominal", value_name = "COL")]
+    pub nominal: Option<String>,
+    /// The column of measured sizes [default: measured]
+    #[arg(long = "measured-column", alias = "measured", value_name = "COL")]
+    pub measured: Option<String>,
+    /// The columns that tell independent histories apart [default: series]
+    #[arg(long = "series-column", alias = "series", value_name = "COL,..", value_delimiter = ',')]
+    pub series: Vec<String>,
+    /// The column of the offset that was in force [default: offset_um]
+    #[arg(long = "offset-column", alias = "offset", value_name = "COL")]
+    pub offset: Option<String>,
+    /// The column in which a new value is a tool change [default: tool]
+    #[arg(long = "tool-column", alias = "tool", value_name = "COL")]
+    pub tool: Option<String>,
+    /// Columns of signal features that are known once a pass is cut
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub features: Vec<String>,
+    /// Columns of signal features that are known before it
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub early_features: Vec<String>,
+    /// Keep only the rows with one of these values; may be repeated
+    #[arg(long = "where", value_name = "COL=A,B")]
+    pub filters: Vec<String>,
+    /// The unit of lengths whose heading names none: um, mm or in
+    #[arg(long, value_name = "UNIT")]
+    pub unit: Option<String>,
+    /// Say what the sizes are whose series or kind contains TEXT, or all of them: inside or outside,
+    /// and across 1 or 2 walls; may be repeated [default: outside,1]
+    #[arg(long = "size", value_name = "[TEXT=]SIDE,WALLS")]
+    pub sizes: Vec<String>,
+}
+
+/// The column that was named, or else the first with a usual heading, in any unit of length.
+pub(super) fn seek(table: &Table, named: Option<&String>, usual: &[&str]) -> Result<Option<usize>> {
+    if let Some(name) = named {
+        return table.column(name).map(Some);
+    }
+    let spellings = usual
+        .iter()
+        .flat_map(|stem| ["_um", "", "_mm", "_in", "_inch"].map(|unit| format!("{stem}{unit}")));
+    spellings.map(|name| table.find(&name)).find_map(Result::transpose).transpose()
+}
+
+/// The text that a `--size` applies to, and what turns such a size's deviation into one wall's error.
+pub(super) fn size_rule(rule: &str) -> Result<(String, f64)> {
+    let (text, what) = rule.rsplit_once('=').unwrap_or(("", rule));
+    let factor = |word: &str| match word.trim().to_lowercase().as_str() {
+        "outside" | "1" => Ok(1.0),
+        "inside" => Ok(-1.0),
+        "2" => Ok(0.5),
+        _ => {
+            Err(Error::Input(format!("--size {rule}: write it as diameter=inside,2 or outside,1")))
+        }
+    };
+    Ok((plain_name(text), what.split(',').map(factor).product::<Result<f64>>()?))
+}
+
+impl LogColumns {
+    pub(super) fn kept_rows(&self, table: &Table) -> Result<Vec<usize>> {
+        let mut rows: Vec<usize> = (0..table.len()).collect();
+        for filter in &self.filters {
+            let (name, values) = filter
+                .split_once('=')
+                .ok_or_else(|| Error::Input(format!("--where {filter}: write it as COL=A,B")))?;
+            let column = table.column(name)?;
+            rows.retain(|&row| {
+                values
+                    .split(',')
+                    .any(|value| value.trim().eq_ignore_ascii_case(&table.label(row, column)))
+            });
+        }
+        if rows.is_empty() {
+            Err(Error::file(table.path(), "--where leaves no rows"))
+        } else {
+            Ok(rows)
+        }
+    }
+
+    /// Micrometres in one unit of a column. Sizes are in millimetres unless something says otherwise.
+    pub(super) fn scale(
+        &self,
+        table: &Table,
+        column: usize,
+        usual_um: f64,
+        notes: &mut Vec<String>,
+    ) -> Result<f64> {
+        let given = self.unit.as_ref().map(|unit| {
+            length_um(unit).ok_or_else(|| Error::Input("--unit: use um, mm or in".into()))
+        });
+        Ok(table.length_um(column).or(given.transpose()?).unwrap_or_else(|| {
+            let unit = if usual_um == 1.0 { "µm" } else { "mm" };
+            notes.push(format!(
+                "`{}` names no unit, and was read as {unit}; --unit changes that",
+                table.names()[column]
+            ));
+            usual_um
+        }))
+    }
+
+    /// The columns whose weighted sum is the deviation in µm.
+    pub(super) fn deviation(
+        &self,
+        table: &Table,
+        notes: &mut Vec<String>,
+    ) -> Result<Option<Vec<(usize, f64)>>> {
+        let by_size = self.nominal.is_some() || self.measured.is_some();
+        let error = if by_size {
+            None
+        } else {
+            seek(table, self.error.as_ref(), &["error", "deviation", "err", "dev"])?
+        };
+        let sizes =
+            || {
+                Ok::<_, Error>(
+                    seek(table, self.measured.as_ref(), &["measured", "actual", "meas"])?
+                        .zip(seek(table, self.nominal.as_ref(), &["nominal", "target", "nom"])?),
+                )
+            };
+        if let Some(error) = error {
+            let in_mm = super::detect(table.path())? == super::Format::Dprnt || sizes()?.is_some();
+            return Ok(Some(vec![(
+                error,
+                self.scale(table, error, if in_mm { 1e3 } else { 1.0 }, notes)?,
+            )]));
+        }
+        let Some((measured, nominal)) = sizes()? else { return Ok(None) };
+        let measured_um = table.length_um(nominal).filter(|_| table.length_um(measured).is_none());
+        let measured_um =
+            measured_um.map_or_else(|| self.scale(table, measured, 1e3, notes), Ok)?;
+        Ok(Some(vec![
+            (measured, measured_um),
+            (nominal, -table.length_um(nominal).unwrap_or(measured_um)),
+        ]))
+    }
+}
