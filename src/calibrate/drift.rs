@@ -149,7 +149,7 @@ impl Drift {
             Some((robust_fit(&[&columns[..], &[warmth(lag)]].concat(), &errors)?, lag))
         });
         let shows = |((found, _), _): &((fit::Fit, Vec<f64>), f64)| {
-            found.values[columns.len()].abs() > 2.5 * found.errors[columns.len()]
+            found.values[columns.len()].abs() > 2.0 * found.errors[columns.len()]
         };
         let warmest = warming.min_by(|a, b| a.0.0.squares.total_cmp(&b.0.0.squares));
         let hidden_um =

@@ -59,6 +59,8 @@ pub struct Control {
     pub mailbox: Mailbox,
     /// What it said of itself.
     pub identity: Identity,
+    /// How often it has been polled, answered or not.
+    pub polls: u64,
 }
 
 /// Fails with the control's reason.
@@ -147,7 +149,7 @@ impl Control {
             spelling,
             problems,
         };
-        Ok(Self { transport, mailbox, identity })
+        Ok(Self { transport, mailbox, identity, polls: 0 })
     }
 
     /// How it spells offsets.
@@ -169,6 +171,7 @@ impl Control {
 
     /// Reads the status, the channels and the mailbox in one frame.
     pub fn sample(&mut self) -> Result<Sample> {
+        self.polls += 1;
         let range = [self.mailbox.0, self.mailbox.0 + VARIABLES - 1];
         let asked: [(u16, &[i32]); 9] = [
             (STATUS, &[]),

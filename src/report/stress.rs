@@ -29,10 +29,10 @@ pub fn margins(document: &mut Document, margins: &[Margin], seeds: u64) {
         .summary("Margins")
         .table(Table::new(&["What goes wrong", "Survives", "Fails at"], margins.iter().map(row)));
     document.text(match margins {
-        [] => "There are none: half the runs or more fail as the scenario stands.".into(),
+        [] => "There are none: half the runs or more fail with every range at its centre.".into(),
         _ => format!(
-            "A step fails if more of its {} fail than do with nothing wrong.",
-            counted(seeds, "run")
+            "A step fails if more runs fail there than with nothing wrong, on {}.",
+            counted(seeds, "seed")
         ),
     });
 }

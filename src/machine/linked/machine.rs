@@ -56,7 +56,6 @@ pub struct Linked {
     /// The wear from which each register's offsets count, and whether its tool is new.
     bases: BTreeMap<u32, (i64, bool)>,
     last: Sample,
-    polls: u64,
     time_s: f64,
     /// The wait that was last announced, and the wear found then.
     announced: Option<(i64, i64)>,
@@ -123,7 +122,7 @@ impl Linked {
             give_up_s: link.give_up_s * link.speed,
             plan: plan.clone(),
             last,
-            polls: 0,
+
             time_s: 0.0,
             announced: None,
             cutting: None,
@@ -265,7 +264,7 @@ impl Linked {
 
     fn poll(&mut self) -> Result<()> {
         let (period_s, before_s) = (1.0 / self.layout.controller_rate_hz, self.time_s);
-        self.polls += 1;
+
         self.clock
             .iter()
             .for_each(|clock| clock.wait_until(((before_s / period_s).floor() + 1.0) * period_s));
@@ -273,8 +272,10 @@ impl Linked {
             Ok((linked.clock.map(|clock| clock.now_s()), linked.control.sample()?))
         })?;
         // A poll carries no time, so it is stamped half way between request and reply.
-        self.time_s =
-            self.clock.zip(asked_s).map_or(self.polls as f64 * period_s, |(clock, asked_s)| {
+        self.time_s = self
+            .clock
+            .zip(asked_s)
+            .map_or(self.control.polls as f64 * period_s, |(clock, asked_s)| {
                 asked_s.midpoint(clock.now_s())
             });
         self.health.polls.fetch_add(1, Relaxed);
