@@ -33,6 +33,16 @@ pub(super) fn is_unit(text: &str) -> bool {
     UNITS.contains(&plain.as_str()) || plain.is_empty() || (text.contains('/') && text.len() <= 10)
 }
 
+/// Whether the text is a number followed by a unit.
+pub fn is_quantity(text: &str) -> bool {
+    let unit =
+        text.trim_start_matches(|letter: char| letter.is_ascii_digit() || "+-.,".contains(letter));
+    unit.len() < text.len()
+        && unit.starts_with(' ')
+        && !plain_name(unit).is_empty()
+        && is_unit(unit)
+}
+
 /// Micrometres in one of a unit of length.
 pub(super) fn length_um(unit: &str) -> Option<f64> {
     match plain_name(unit).as_str() {

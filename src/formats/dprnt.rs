@@ -57,6 +57,18 @@ pub(super) fn table(path: &Path, text: &str) -> Result<Table, String> {
         row.resize(column, String::new());
         row.push(value);
     }
+    // Other text is passed over, but a garbled line of results must not be.
+    let garbled = |line: &str| {
+        words(line).is_none()
+            && line.contains('.')
+            && names.last().is_some_and(|word| line.contains(word))
+    };
+    if let Some(line) = text.lines().position(garbled) {
+        return Err(format!(
+            "line {} is garbled: it must hold only words in capitals, each followed by its number",
+            line + 1
+        ));
+    }
     let mut table = Table::new(path, names, Vec::new());
     rows.iter().chain([&(began, row)]).for_each(|(line, row)| table.push(*line, row));
     Ok(table)

@@ -95,6 +95,14 @@ impl History {
         if !has_points && self.returns.0 >= 3 * self.returns.1.max(1) {
             return Err("the pass numbers start again; number them on, tell the stretches apart by a `tool` or `series` column, or add a `point` column if they are further points of the same passes".into());
         }
+        let odd: Vec<_> =
+            self.passes.iter().filter(|gathered| gathered.label.parse::<u64>().is_err()).collect();
+        if let Some(first) = odd.first().filter(|_| 2 * odd.len() < self.passes.len()) {
+            return Err(format!(
+                "the passes are numbered, but `{}` is no whole number",
+                first.label
+            ));
+        }
         let numbers: Option<Vec<_>> =
             self.passes.iter().map(|gathered| numbered(&gathered.label)).collect();
         let numbers = numbers.filter(|all| all.iter().all(|one| one.1 == all[0].1));

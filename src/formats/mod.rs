@@ -30,7 +30,7 @@ pub(crate) mod uff;
 mod wav;
 mod xlsx;
 
-pub(crate) use cells::{plain_name, split_unit};
+pub(crate) use cells::{is_quantity, plain_name, split_unit};
 pub use detect::{Format, detect};
 pub use log::{LoggedPass, MeasuredLog, Series};
 pub use log_columns::LogColumns;

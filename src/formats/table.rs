@@ -110,7 +110,7 @@ impl Table {
     pub fn label(&self, row: usize, column: usize) -> String {
         match self.text(row, column) {
             text if is_missing(text) && !text.eq_ignore_ascii_case("none") => String::new(),
-            text if text.contains([',', '.']) => {
+            text if text.contains([',', '.', '+']) => {
                 number(text, self.mark).map_or(text.into(), |value| value.to_string())
             }
             text => text.into(),

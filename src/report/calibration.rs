@@ -64,9 +64,9 @@ pub fn forces(found: &Coefficients, flutes: usize) -> Document {
 pub fn modes(axes: &[(&str, Axis)]) -> Document {
     let each = axes.iter().map(|(name, axis)| {
         format!(
-            "In {name}, {} explain {:.1}% of the response.",
-            super::run::counted(axis.modes.len() as u64, "mode"),
-            100.0 * axis.explained
+            "In {name}, {:.1}% of the response is explained by {}.",
+            100.0 * axis.explained,
+            super::run::counted(axis.modes.len() as u64, "mode")
         )
     });
     let mut document = Document::new("Modes", None, each.collect::<Vec<_>>().join(" "));

@@ -54,7 +54,7 @@ impl Table {
     }
 
     fn is_wide(&self) -> bool {
-        self.widths().iter().sum::<usize>() > 72
+        self.widths().iter().map(|width| width + 2).sum::<usize>() > 68
     }
 }
 

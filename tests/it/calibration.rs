@@ -2,12 +2,22 @@
 
 use crate::support::{millrig_in, write};
 use millrig::numeric::random::Random;
+use nalgebra::Complex;
 use serde_json::Value;
 
 fn assert_near(found: &Value, expected: f64, share: f64) {
     let value =
         found.get("value").or(found.pointer("/normal/0")).unwrap_or(found).as_f64().unwrap();
     assert!((value / expected - 1.0).abs() <= share, "{value} is not {expected}");
+}
+
+/// In µm/N, of modes given by frequency, damping and stiffness.
+fn receptance(modes: &[[f64; 3]], hz: f64) -> Complex<f64> {
+    let part = |[natural, damping, stiffness]: &[f64; 3]| {
+        Complex::new(1.0 - hz * hz / (natural * natural), 2.0 * damping * hz / natural).inv()
+            / stiffness
+    };
+    modes.iter().map(part).sum()
 }
 
 #[test]
@@ -60,18 +70,8 @@ fn modes_come_back_from_a_noisy_accelerance() {
         [[350.0, 0.08, 40.0], [750.0, 0.04, 25.0], [2100.0, 0.03, 14.0]],
     );
     let line = |hz: f64| {
-        let part = |[natural, damping, stiffness]: [f64; 3]| {
-            nalgebra::Complex::new(
-                1.0 - hz * hz / (natural * natural),
-                2.0 * damping * hz / natural,
-            )
-            .inv()
-                / stiffness
-        };
-        let value = modes.map(part).into_iter().sum::<nalgebra::Complex<f64>>()
-            * -libm::pow(std::f64::consts::TAU * hz, 2.0)
-            * 1e-6
-            / 9.806_65;
+        let value =
+            receptance(&modes, hz) * -libm::pow(std::f64::consts::TAU * hz, 2.0) * 1e-6 / 9.806_65;
         format!("{hz},{},{}\n", value.re * random.factor(0.03), value.im * random.factor(0.03))
     };
     write(
@@ -89,6 +89,35 @@ fn modes_come_back_from_a_noisy_accelerance() {
             .iter()
             .zip(expected)
             .for_each(|(key, value)| assert_near(&mode[key], value, 0.05));
+    }
+}
+
+#[test]
+fn close_modes_come_back_under_a_lagging_sensor_and_a_mode_above_the_band() {
+    let (folder, mut random) = (tempfile::tempdir().unwrap(), Random::new(2, "tap", 0));
+    let modes = [
+        [620.0, 0.035, 30.0],
+        [700.0, 0.03, 18.0],
+        [1480.0, 0.025, 25.0],
+        [3300.0, 0.015, 9.0],
+        [7000.0, 0.02, 20.0],
+    ];
+    let line = |hz: f64| {
+        let (sin, cos) = libm::sincos(-std::f64::consts::TAU * hz * 20e-6);
+        let value = receptance(&modes, hz) * Complex::new(cos, sin) * random.factor(0.03);
+        format!("{hz},{},{}\n", value.re, value.im)
+    };
+    let rows: String = (1..2500).map(|step| 2.0 * f64::from(step)).map(line).collect();
+    write(folder.path(), "tap.csv", format!("Frequency (Hz),Real (um/N),Imag (um/N)\n{rows}"));
+    let found = millrig_in(folder.path(), "calibrate modes tap.csv --axis x --json").json();
+    let fitted = found["x"]["modes"].as_array().unwrap();
+    assert!(fitted.len() == 5 && found["x"]["stands_in"] == true, "{found}");
+    for (mode, [hz, damping, stiffness]) in fitted.iter().zip(modes) {
+        assert_near(&mode["stiffness_n_um"], stiffness, 0.1);
+        if hz < 5000.0 {
+            assert_near(&mode["frequency_hz"], hz, 0.01);
+            assert_near(&mode["damping_ratio"], damping, 0.05);
+        }
     }
 }
 

@@ -42,6 +42,25 @@ fn numbers_that_come_round_again_need_a_reason() {
     assert!(unexplained.unwrap_err().to_string().contains("start again"));
     let points = history("pass,point", 0..12, |part| format!("{},{}", part % 4, part / 4));
     assert_eq!(points.unwrap()[1].0, [1.5, 5.5, 9.5]);
+    let slip =
+        history("pass", 0..12, |part| if part == 0 { "#REF!".into() } else { part.to_string() });
+    assert!(slip.unwrap_err().to_string().contains("`#REF!` is no whole number"));
     let tangled = history("pass,tool", 0..12, |part| format!("{},{}", part / 2, part % 2));
     assert!(tangled.unwrap_err().to_string().contains("--series-column"));
+}
+
+#[test]
+fn a_garbled_result_from_the_control_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = write(
+        folder.path(),
+        "print.txt",
+        "Report 2.1\nPART 1 DEV 0.010\nPART 2 DEV 0.012\nPA#T 3 DEV 0.014\nPART 4 DEV 0.016\n",
+    );
+    assert!(
+        MeasuredLog::read(&path, &LogColumns::default())
+            .unwrap_err()
+            .to_string()
+            .contains("line 4 is garbled")
+    );
 }

@@ -1,6 +1,6 @@
 //! Turns the cells of a table into a model's inputs.
 
-use crate::formats::{Recording, Table, plain_name};
+use crate::formats::{Recording, Table, is_quantity, plain_name};
 use crate::learn::Rows;
 use crate::predict::windows::{RAW_SAMPLES, Windows, feature_names};
 use crate::{Error, Result};
@@ -84,6 +84,14 @@ impl Input {
             (None, _) => Ok(Self::Number { column }),
             // A slip among numbers must not turn them into categories.
             (Some(error), _) if 10 * numbers > 7 * table.len() => return Err(error),
+            _ if levels.iter().all(|level| is_quantity(level)) => {
+                return Err(Error::file(
+                    table.path(),
+                    format_args!(
+                        "the cells of `{column}` hold units; move the unit into its heading"
+                    ),
+                ));
+            }
             _ if levels.len() > LEVELS_MAX || 2 * levels.len() > table.len() => {
                 Err("it is a name or a path, and no such file was found")
             }
