@@ -1,7 +1,7 @@
 //! Each kind of model behind one face: the settings that it can have, and a fit with one of them.
 
 use super::gp::Gp;
-use super::linear::{Normal, weighted};
+use super::linear::{ridges, weighted};
 use super::split::{pick, thinned};
 use super::{Elm, Forest, Growth, Mlp, Rows, Sequence, Training, pearson};
 use crate::numeric::matrix::Matrix;
@@ -109,13 +109,10 @@ impl Recipe {
                 .flat_map(|scales| Gp::search(scales, rows, targets, others, &NOISES))
                 .collect(),
             Kind::Ridge => {
-                let normal = Normal::new(with_targets(rows, targets));
+                let terms = RIDGES.map(|ridge| ridge * rows.len() as f64);
                 let predict =
                     |weights: Vec<f64>| others.iter().map(|row| weighted(&weights, row)).collect();
-                RIDGES
-                    .iter()
-                    .map(|ridge| predict(normal.weights(ridge * rows.len() as f64, rows.width())))
-                    .collect()
+                ridges(with_targets(rows, targets), &terms).into_iter().map(predict).collect()
             }
             Kind::Forest => vec![self.forest(rows, targets, 16).predict(others)],
             _ => vec![self.fit(0, rows, targets).predict(others)],
@@ -145,8 +142,8 @@ impl Recipe {
                 NOISES[setting % NOISES.len()],
             )),
             Kind::Ridge | Kind::Auto => Regressor::Ridge(
-                Normal::new(with_targets(&rows, &targets))
-                    .weights(RIDGES[setting] * rows.len() as f64, rows.width()),
+                ridges(with_targets(&rows, &targets), &[RIDGES[setting] * rows.len() as f64])
+                    .remove(0),
             ),
             Kind::Forest => Regressor::Forest(self.forest(&rows, &targets, 100)),
             Kind::Mlp => {

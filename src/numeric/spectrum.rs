@@ -1,8 +1,10 @@
 //! Amplitude spectra.
 
-use rustfft::FftPlannerScalar;
 use rustfft::num_complex::Complex;
-use std::f64::consts::TAU;
+use rustfft::{Fft, FftPlannerScalar};
+use std::cell::RefCell;
+use std::f64::consts::{PI, TAU};
+use std::sync::Arc;
 
 /// The amplitude of a signal at evenly spaced frequencies from 0 to half its rate.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -13,17 +15,66 @@ pub struct Spectrum {
     pub amplitudes: Vec<f64>,
 }
 
+/// What the spectra of all signals of one length share.
+struct Plan {
+    window: Vec<f64>,
+    /// A transform of half the padded length, which takes the samples in pairs.
+    fft: Arc<dyn Fft<f64>>,
+    turns: Vec<Complex<f64>>,
+}
+
+thread_local! {
+    /// The plan that was used last.
+    static PLAN: RefCell<Option<Plan>> = const { RefCell::new(None) };
+}
+
+impl Plan {
+    fn new(count: usize) -> Self {
+        let half = count.next_power_of_two().max(2) / 2;
+        let turn = |line: usize| {
+            let (sin, cos) = libm::sincos(PI * line as f64 / half as f64);
+            Complex::new(-sin, -cos)
+        };
+        Self {
+            window: (0..count)
+                .map(|index| 1.0 - libm::cos(TAU * index as f64 / count as f64))
+                .collect(),
+            fft: FftPlannerScalar::new().plan_fft_forward(half),
+            turns: (0..=half).map(turn).collect(),
+        }
+    }
+
+    fn amplitudes(&self, values: &[f32]) -> Vec<f64> {
+        let (half, count) = (self.fft.len(), values.len() as f64);
+        let (mean, mut pairs) = (super::stats::sum(values) / count, vec![Complex::default(); half]);
+        for ((pair, values), window) in
+            pairs.iter_mut().zip(values.chunks(2)).zip(self.window.chunks(2))
+        {
+            let sample = |at: usize| {
+                values.get(at).map_or(0.0, |&value| (f64::from(value) - mean) * window[at])
+            };
+            *pair = Complex::new(sample(0), sample(1));
+        }
+        self.fft.process(&mut pairs);
+        let amplitude = |(line, turn): (usize, &Complex<f64>)| {
+            let (own, mirror) =
+                (pairs[line & (half - 1)], pairs[(half - line) & (half - 1)].conj());
+            (own + mirror + turn * (own - mirror)).norm_sqr().sqrt() / count
+        };
+        self.turns.iter().enumerate().map(amplitude).collect()
+    }
+}
+
 /// The spectrum of `values` about their mean, under a Hann window.
 pub fn of(values: &[f32], rate_hz: f64) -> Spectrum {
-    let (count, padded) = (values.len() as f64, values.len().next_power_of_two());
-    let mean = values.iter().map(|&value| f64::from(value)).sum::<f64>() / count;
-    let mut lines = vec![Complex::default(); padded];
-    for (index, (line, &value)) in lines.iter_mut().zip(values).enumerate() {
-        line.re = (f64::from(value) - mean) * (1.0 - libm::cos(TAU * index as f64 / count));
-    }
-    FftPlannerScalar::new().plan_fft_forward(padded).process(&mut lines);
-    let amplitudes = lines[..=padded / 2].iter().map(|line| 2.0 * line.norm_sqr().sqrt() / count);
-    Spectrum { step_hz: rate_hz / padded as f64, amplitudes: amplitudes.collect() }
+    PLAN.with_borrow_mut(|plan| {
+        plan.take_if(|plan| plan.window.len() != values.len());
+        let plan = plan.get_or_insert_with(|| Plan::new(values.len()));
+        Spectrum {
+            step_hz: rate_hz / (2 * plan.fft.len()) as f64,
+            amplitudes: plan.amplitudes(values),
+        }
+    })
 }
 
 impl Spectrum {
@@ -35,5 +86,27 @@ impl Spectrum {
     /// The frequency of the strongest line.
     pub fn peak_hz(&self) -> f64 {
         self.lines().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0.0, |line| line.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_line_is_that_of_the_plain_sum() {
+        let values: Vec<f32> = (0..21).map(|index| (index * index % 11) as f32 - 4.0).collect();
+        let (spectrum, mean) = (of(&values, 32.0), f64::from(values.iter().sum::<f32>()) / 21.0);
+        assert_eq!(spectrum.amplitudes.len(), 17);
+        for (hz, amplitude) in spectrum.lines() {
+            let term = |(index, &value): (u32, &f32)| {
+                let (sin, cos) = libm::sincos(TAU * hz * f64::from(index) / 32.0);
+                Complex::new(cos, sin)
+                    * (f64::from(value) - mean)
+                    * (1.0 - libm::cos(TAU * f64::from(index) / 21.0))
+            };
+            let sum: Complex<f64> = (0..).zip(&values).map(term).sum();
+            assert!((2.0 * sum.norm_sqr().sqrt() / 21.0 - amplitude).abs() < 1e-6, "{hz} Hz");
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! The report of a replayed log.
 
-use super::run::{counted, passes_table};
+use super::run::{Json, counted, passes_table};
 use super::tables::{self, Tidy};
 use super::{Document, Table, number, run_charts};
 use crate::numeric::stats;
@@ -27,16 +27,29 @@ fn totals(series: &[Judged]) -> (f64, u64, u64) {
 }
 
 /// The result for programs.
-pub fn json(replay: &Replay, series: &[Judged], notes: &[String]) -> Value {
+pub fn json<'a>(
+    replay: &Replay,
+    series: &'a [Judged],
+    notes: &[String],
+) -> impl serde::Serialize + use<'a> {
+    #[derive(serde::Serialize)]
+    struct Whole<'a> {
+        #[serde(flatten)]
+        head: Value,
+        series: Vec<Json<'a>>,
+    }
     let (rms_error_um, out_of_tolerance, probed) = totals(series);
-    let one = |judged: &Judged| json!({ "name": judged.plan.cuts[0].name, "summary": judged.summary, "passes": judged.log.passes });
-    json!({
-        "basis": "arithmetic replay",
-        "policy": replay.policy.name,
-        "summary": { "rms_error_um": rms_error_um, "out_of_tolerance": out_of_tolerance, "probed": probed },
-        "notes": notes,
-        "series": series.iter().map(one).collect::<Vec<_>>(),
-    })
+    let one = |judged: &'a Judged| Json {
+        head: json!({ "name": judged.plan.cuts[0].name, "summary": judged.summary }),
+        passes: &judged.log.passes,
+    };
+    let head = json!({
+    "basis": "arithmetic replay",
+    "policy": replay.policy.name,
+    "summary": { "rms_error_um": rms_error_um, "out_of_tolerance": out_of_tolerance, "probed": probed },
+    "notes": notes,
+    });
+    Whole { head, series: series.iter().map(one).collect() }
 }
 
 /// One row for each pass of each series.

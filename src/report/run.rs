@@ -43,7 +43,7 @@ pub struct Json<'a> {
     /// All but the passes.
     #[serde(flatten)]
     pub head: Value,
-    passes: &'a [PassRecord],
+    pub(super) passes: &'a [PassRecord],
 }
 
 /// The result of a run, for programs.

@@ -31,25 +31,22 @@ impl Orders {
         // A Hann window spreads a tone over two lines each way, and one and a half lines of power.
         let (reach_hz, scale) =
             ((2.0 * line_hz).max(0.05 * self.spindle_hz), spectrum.step_hz / line_hz / 3.0);
-        let power = |within: &dyn Fn(f64) -> bool| {
-            spectrum
-                .lines()
-                .filter(|line| within(line.0))
-                .map(|line| line.1 * line.1 * scale)
-                .sum::<f64>()
+        if reach_hz >= 0.45 * self.spindle_hz {
+            return [f64::NAN; 7];
+        }
+        let power = |lines: &[f64]| lines.iter().map(|size| size * size).sum::<f64>() * scale;
+        let about = |order: usize| {
+            let [from, to] = [-reach_hz, reach_hz]
+                .map(|off_hz| (order as f64 * self.spindle_hz + off_hz) / spectrum.step_hz);
+            let lines = spectrum.amplitudes.get(from.ceil() as usize..).unwrap_or_default();
+            power(&lines[..lines.len().min(to as usize + 1 - from.ceil() as usize)])
         };
         let band = |order: usize| {
-            let centre_hz = order as f64 * self.spindle_hz;
-            if centre_hz < rate_hz / 2.0 {
-                power(&|hz| (hz - centre_hz).abs() <= reach_hz)
-            } else {
-                f64::NAN
-            }
+            if order as f64 * self.spindle_hz < rate_hz / 2.0 { about(order) } else { f64::NAN }
         };
-        let between =
-            power(&|hz| (hz - (hz / self.spindle_hz).round() * self.spindle_hz).abs() > reach_hz)
-                / power(&|_| true);
-        let found = [
+        let forced: f64 = (0..=(rate_hz / 2.0 / self.spindle_hz) as usize + 1).map(about).sum();
+        let between = (1.0 - forced / power(&spectrum.amplitudes)).clamp(0.0, 1.0);
+        [
             band(1),
             band(2),
             band(self.flutes),
@@ -57,7 +54,6 @@ impl Orders {
             band(3 * self.flutes),
             band(4 * self.flutes),
             between,
-        ];
-        if reach_hz < 0.45 * self.spindle_hz { found } else { [f64::NAN; 7] }
+        ]
     }
 }
