@@ -52,3 +52,33 @@ impl Spelling {
         (offset_um / self.wall_um(1)).round() as i64
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wall_s_offset_is_spelled_as_the_screen_shows_it() {
+        for (inch, diameter, decimals, increments, shown) in [
+            (false, false, 3, -127, -0.127),
+            (false, true, 4, -2540, -0.254),
+            (true, false, 4, -50, -0.005),
+            (true, true, 5, -1000, -0.01),
+        ] {
+            let spelling = Spelling { inch, diameter, decimals, memory_c: true };
+            assert_eq!([-127.02, -126.98].map(|um| spelling.of_wall(um)), [increments; 2]);
+            assert_eq!(
+                (spelling.value(increments), spelling.increments(shown)),
+                (shown, increments)
+            );
+            assert!((spelling.wall_um(increments) + 127.0).abs() < 1e-9);
+        }
+    }
+
+    #[test]
+    fn the_increment_follows_the_low_bits_of_its_parameter() {
+        let metric = [0, 1, 2, 4, 8, 0x42, 3].map(|bits| Spelling::decimals_of(bits, false));
+        assert_eq!(metric, [Some(3), Some(2), Some(4), Some(5), Some(6), Some(4), None]);
+        assert_eq!(Spelling::decimals_of(0, true), Some(4));
+    }
+}

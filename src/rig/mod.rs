@@ -20,3 +20,6 @@ pub use observer::Observer;
 pub use plan::{CutPlan, Plan, PolicyMaker};
 pub use record::{Log, PassRecord, Stop};
 pub use summary::{FIGURES, Figure, Summary};
+
+#[cfg(test)]
+mod tests;

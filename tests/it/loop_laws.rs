@@ -2,7 +2,7 @@
 
 use crate::support::{cases, run};
 use millrig::policy;
-use millrig::rig::{Guard, PassRecord, Verdict};
+use millrig::rig::{PassRecord, Verdict};
 use proptest::prelude::*;
 
 fn policies() -> impl Strategy<Value = &'static str> {
@@ -68,38 +68,6 @@ proptest! {
 
 proptest! {
     #![proptest_config(cases(2000))]
-
-    #[test]
-    fn the_guard_admits_the_nearest_allowed_offset(wanted in -400.0..400.0_f64, steps in -100..=100, new_tool in any::<bool>()) {
-        let guard = Guard { step_limit_um: 7.0, total_limit_um: 50.0, resolution_um: 0.5, ..Guard::default() };
-        let in_force = (!new_tool).then_some(f64::from(steps) / 2.0);
-        let allowed = (-100..=100).map(|steps| f64::from(steps) / 2.0).filter(|offset| in_force.is_none_or(|now| (offset - now).abs() <= 7.0));
-        prop_assert_eq!(guard.admit(wanted, in_force), allowed.min_by(|a, b| (a - wanted).abs().total_cmp(&(b - wanted).abs())));
-    }
-}
-
-#[test]
-fn the_guard_admits_nothing_unsound() {
-    let guard = Guard::default();
-    assert_eq!(
-        [
-            guard.admit(f64::NAN, Some(0.0)),
-            guard.admit(f64::INFINITY, None),
-            guard.admit(0.0, Some(f64::NAN)),
-            guard.admit(0.0, Some(301.0))
-        ],
-        [None; 4]
-    );
-    assert_eq!(
-        (guard.admit(0.0, Some(300.0)), Guard::OPEN.admit(0.123, Some(9e9))),
-        (Some(250.0), Some(0.123))
-    );
-    let tenths = Guard { step_limit_um: 0.3, resolution_um: 0.1, ..guard };
-    assert!(
-        [1.0, -1.0]
-            .iter()
-            .all(|&side| (tenths.admit(side, Some(0.0)).unwrap() - 0.3 * side).abs() < 1e-9)
-    );
 }
 
 #[test]
