@@ -8,6 +8,18 @@ use millrig::scenario::Source;
 use millrig::study::Run;
 use std::time::Instant;
 
+/// Jobs that are timed at two sizes.
+const GROWING: [(&str, &str); 5] = [
+    ("run, {} parts of titanium", "run titanium --set passes={}"),
+    ("run, {} thin walls", "run thin-wall --set passes={}"),
+    (
+        "simulate, {} slots of 8 flutes",
+        "simulate shape-c45 --set passes={} --set tool.flutes=8 --set cut.radial_depth_mm=16 --set cut.axial_depth_mm=0.2",
+    ),
+    ("lobes, unequal pitch at {} speeds", "lobes titanium --rpm 1000:9000:{}"),
+    ("hil run --virtual, {} parts", "hil run --virtual production --set passes={}"),
+];
+
 /// The time from the end of each pass to the answer for the next.
 #[derive(Default)]
 struct Latencies(Option<Instant>, Vec<f64>);
@@ -57,6 +69,12 @@ pub fn measure(bench: &mut Bench) {
                 &format!("fit, {rows} rows of 10"),
                 elapsed_s(1, &format!("fit {} --target y --group run", path.display())),
             );
+        }
+        for (job, line) in GROWING {
+            for size in [1, 10] {
+                let line = line.replace("{}", &(200 * size).to_string());
+                bench.alone(&job.replace("{}", &(200 * size).to_string()), elapsed_s(1, &line));
+            }
         }
         let mut latencies = Latencies::default();
         Run::simulate(

@@ -71,7 +71,7 @@ fn worked() -> (Log, Plan) {
     let parts: [(u64, f64, [&[f64]; 2]); 5] = [
         (1, 0.0, [&[30.0, 20.0], &[1.0, 1.0]]),
         (2, -20.0, [&[10.0, -10.0], &[1.0, 3.0]]),
-        (3, -20.0, [&[-12.0, 0.0], &[5.0, 3.0]]),
+        (3, -21.0, [&[-12.0, 0.0], &[5.0, 3.0]]),
         (1, 0.0, [&[2.0, 4.0], &[]]),
         (2, -3.0, [&[], &[]]),
     ];
@@ -104,7 +104,7 @@ fn the_figures_are_those_worked_by_hand() {
     let found = Summary::of(&log, &plan, &Checks::default());
     assert_eq!((found.startup_passes, found.judged_passes, found.bad_passes), (2, 5, 2));
     assert_eq!((found.judged_parts, found.bad_parts, found.out_of_tolerance), (3, 1, 3));
-    assert_eq!((found.probed, found.corrections, found.stops), (7, 4, 0));
+    assert_eq!((found.probed, found.corrections, found.stops), (7, 6, 0));
     for (value, expected) in [
         (found.in_tolerance, 0.6),
         (found.worst_um, 12.0),
