@@ -11,5 +11,5 @@ wear: {life_min: 4.2, flank_mm: 0.395, change_at: 0.9, life_scatter: 0.02, tooth
 thermal: {drift_um: 25, time_constant_min: 30}
 variation: {setting_um: 21, setting_scatter_um: 1, hardness_lot: 0.01, hardness_along: 0.01}
 probe: {blind_share: 0.1}
-policy: {name: window, window: 4, weight: 0.9, action_band_um: 8}
+policy: {name: window, window: 4, weight: 1, action_band_um: 8}
 checks: {startup_passes: 6}

@@ -45,8 +45,10 @@ impl Arguments {
         let rpm =
             (speed_m_min * 1e3 / std::f64::consts::PI / diameter_mm / 100.0).ceil().min(600.0)
                 * 100.0;
-        let [feed_mm, depth_mm, width_mm] =
-            [feed, 0.15, 0.04].map(|share| (share * diameter_mm * 1e4).round() / 1e4);
+        // The machine, not the tool, limits how heavy a cut stays calm.
+        let light_mm = diameter_mm.min(if material == "die-steel" { 5.0 } else { 10.0 });
+        let [feed_mm, depth_mm, width_mm] = [feed * diameter_mm, 0.15 * light_mm, 0.04 * light_mm]
+            .map(|mm| (mm * 1e4).round() / 1e4);
         let text = format!(
             "# Every key is described by `millrig schema`. Try: millrig run THIS_FILE --out report.html
 version: 1

@@ -9,23 +9,26 @@ use crate::numeric::stats;
 const IRREGULAR_MAX: f64 = 0.05;
 const DAY_S: f64 = 86_400.0;
 
-/// Seconds in one unit of a column, if its heading is that of a time.
-pub(super) fn time_scale(name: &str, unit: &str) -> Option<f64> {
+/// Seconds in one unit of a column, if its heading is that of a time. With no unit, a `first` value
+/// that is too large for seconds since 1970 counts smaller units since then.
+pub(super) fn time_scale(name: &str, unit: &str, first: f64) -> Option<f64> {
     let (name, unit) = (
         plain_name(split_unit(name).0),
         plain_name(if unit.is_empty() { split_unit(name).1 } else { unit }),
     );
-    let stems = ["timestamp", "datetime", "elapsedtime", "time", "zeit", "temps", "xvalue", "t"];
+    let stems =
+        ["timestamp", "datetime", "elapsedtime", "elapsed", "time", "zeit", "temps", "xvalue", "t"];
     let ending = stems
         .iter()
         .find_map(|stem| name.strip_prefix(stem))
         .or(Some(name.as_str()).filter(|name| *name == "seconds"))?;
     match if ending.is_empty() { unit.as_str() } else { ending } {
-        "" | "s" | "sec" | "secs" | "seconds" | "utc" => Some(1.0),
-        "ms" => Some(1e-3),
-        "us" => Some(1e-6),
-        "ns" => Some(1e-9),
-        "min" if name.len() > 4 => Some(60.0),
+        "" | "utc" => [1.0, 1e-3, 1e-6, 1e-9].into_iter().find(|scale| first * scale < 1e11),
+        "s" | "sec" | "secs" | "seconds" => Some(1.0),
+        "ms" | "msec" | "milliseconds" => Some(1e-3),
+        "us" | "microseconds" => Some(1e-6),
+        "ns" | "nanoseconds" => Some(1e-9),
+        "min" | "minutes" if name != "tmin" => Some(60.0),
         _ => None,
     }
 }
@@ -67,8 +70,10 @@ impl Clock {
         let steady = steps.iter().filter(|step| (*step - median).abs() <= 0.01 * median).count()
             as f64
             >= 0.95 * steps.len() as f64;
-        let slack_s =
-            (0.25 * median).max(if steady && median > 0.0 { 0.0 } else { 1.01 * decimal });
+        // Where a decimal is a whole step, a longer step is a lost sample, unless stamps also repeat.
+        let repeats = 100 * steps.iter().filter(|step| **step == 0.0).count() > steps.len();
+        let rounded = !steady || decimal < 0.75 * median || repeats;
+        let slack_s = (0.25 * median).max(if rounded { 1.01 * decimal } else { 0.0 });
         let regular: Vec<f64> =
             steps.iter().copied().filter(|step| (step - median).abs() <= slack_s).collect();
         let (step_s, irregular) = (stats::mean(&regular), steps.len() - regular.len());

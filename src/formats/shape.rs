@@ -29,7 +29,8 @@ pub(super) fn split(text: &[u8], separator: u8) -> impl Iterator<Item = (usize, 
     let mut reader = csv::ReaderBuilder::new();
     let reader = reader.has_headers(false).flexible(true).delimiter(separator).from_reader(text);
     reader.into_byte_records().flatten().map(move |record| {
-        let cells = record.iter().filter(|cell| separator != b' ' || !cell.is_empty());
+        let cells =
+            record.iter().filter(|cell| separator != b' ' || !matches!(**cell, [] | [b'#']));
         let cells =
             cells.map(|cell| String::from_utf8_lossy(cell).trim().trim_matches('"').to_string());
         (record.position().map_or(0, |position| position.byte() as usize), cells.collect())

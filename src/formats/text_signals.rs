@@ -169,6 +169,18 @@ impl Plan {
         parsed
     }
 
+    /// Whether the last cell of a text is shorter than any above it, as when it is cut in the middle.
+    fn ends_short(&self, text: &[u8]) -> bool {
+        let last_cell = |line: &[u8]| {
+            line.trim_ascii().rsplit(|&byte| byte == self.separator).next().map_or(0, <[u8]>::len)
+        };
+        let rows = text.rsplit(|&byte| byte == b'\n').take_while(|line| {
+            !line.trim_ascii_start().first().is_some_and(u8::is_ascii_alphabetic)
+        });
+        let lengths: Vec<usize> = rows.take(200).map(last_cell).collect();
+        lengths.len() > 3 && lengths[1..].iter().all(|&length| length > lengths[0] + 1)
+    }
+
     fn start(&self, pieces: &[Parsed], sink: &mut dyn Sink) -> Result<Vec<Clock>> {
         let clock = |(clock, declared_s): (usize, &Option<f64>)| {
             let times: Vec<f64> =
@@ -228,6 +240,7 @@ pub(super) fn stream(
         if ended && buffer[at..filled].iter().any(u8::is_ascii_digit) {
             let last = plan.parse(&buffer[at..filled]);
             match last.problem.is_none()
+                && !plan.ends_short(&buffer[..filled])
                 && last
                     .samples
                     .last()
@@ -300,9 +313,21 @@ pub(super) fn stream_delimited(path: &Path, sink: &mut dyn Sink) -> Result<()> {
             headers_recur: false,
             data_at,
         };
+        let mut later: Option<Vec<Vec<String>>> = None;
         for (column, (name, unit)) in header.names.iter().zip(&header.units).enumerate() {
-            let cells =
-                || data.iter().filter_map(|row| row.get(column)).filter(|cell| !is_missing(cell));
+            let present =
+                |row: &Vec<String>| row.get(column).filter(|cell| !is_missing(cell)).cloned();
+            let mut first: Vec<String> = data.iter().filter_map(present).collect();
+            let is_late = first.is_empty() && *name != format!("column_{}", column + 1);
+            if is_late {
+                let later = later.get_or_insert_with(|| {
+                    shape::split(&head[data_at..line_end(head).max(data_at)], separator)
+                        .map(|row| row.1)
+                        .collect()
+                });
+                first.extend(later.iter().filter_map(present).take(20));
+            }
+            let cells = || first.iter();
             let mostly = |is: &dyn Fn(&str) -> bool| {
                 2 * cells().filter(|cell| is(cell)).count() > cells().count()
             };
@@ -310,8 +335,9 @@ pub(super) fn stream_delimited(path: &Path, sink: &mut dyn Sink) -> Result<()> {
                 mostly(&|cell| number(cell, mark).is_some()),
                 mostly(&|cell| time_s(cell).is_some()),
             );
+            let start = cells().find_map(|cell| number(cell, mark)).unwrap_or(0.0);
             let scale =
-                if stamped { Some(1.0) } else { time_scale(name, unit).filter(|_| numeric) };
+                if stamped { Some(1.0) } else { time_scale(name, unit, start).filter(|_| numeric) };
             plan.roles.push(match scale.filter(|_| plan.clocks.is_empty()) {
                 Some(scale) => Role::Time(0, scale),
                 None if numeric => Role::Samples(plan.tracks.len()),
@@ -334,6 +360,10 @@ pub(super) fn stream_delimited(path: &Path, sink: &mut dyn Sink) -> Result<()> {
                 Role::Skip if cells().next().is_some() => {
                     sink.note(format!("`{name}` holds text, and was left out"))
                 }
+                Role::Skip if is_late && head.len() == PIECE * PIECES => sink.note(format!(
+                    "`{name}` is empty in the first {} MiB, and was left out",
+                    head.len() >> 20
+                )),
                 Role::Skip => {}
             }
         }

@@ -4,7 +4,7 @@ use super::simd::Lanes;
 use fearless_simd::{f32x16, prelude::*};
 
 /// A matrix is raised to the power of two to this.
-const SQUARINGS: usize = 13;
+const SQUARINGS: usize = 17;
 
 /// One linear map in each lane.
 pub trait Operator {

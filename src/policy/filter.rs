@@ -14,6 +14,9 @@ type State = [f64; 4];
 
 /// A reading farther out than this many deviations is a jump or a stray.
 const GATE: f64 = 2.0;
+/// A jump is never believed at once if it passes all levels so far by this many times the noise
+/// that was assumed at first.
+const JUMP_MAX: f64 = 15.0;
 /// Degrees of freedom of the Student distribution by which forecasts are scored.
 const TAILS: f64 = 5.0;
 /// The share of its score that is kept at each reading, so that it follows a changing process.
@@ -69,8 +72,11 @@ pub(super) struct Filter {
     /// The variance of a reading in µm², and how many readings that rests on.
     noise: (f64, f64),
     has_read: bool,
-    /// The side on which the last reading strayed, or 0.
-    pub strayed: f64,
+    /// The least and the greatest level so far, and how far beyond them a jump may lead.
+    levels_um: (f64, f64),
+    jump_max_um: f64,
+    /// How far the last reading strayed, or 0, and whether the one before did to the same side.
+    pub strayed: (f64, bool),
     /// The log likelihood of its recent forecasts.
     pub score: f64,
 }
@@ -135,7 +141,9 @@ impl Filter {
             forecasts: VecDeque::new(),
             noise: (noise_um * noise_um, 1.0),
             has_read: false,
-            strayed: 0.0,
+            jump_max_um: JUMP_MAX * noise_um,
+            levels_um: (f64::MAX, f64::MIN),
+            strayed: (0.0, false),
             // Until the readings say otherwise, a trend is unlikely and a far reading is a stray.
             score: -0.8 * libm::log1p(50.0 * belief.slope.0) - 1.5 * f64::from(belief.trusts_jumps),
         }
@@ -245,10 +253,17 @@ impl Filter {
         let (mut reading, excess) =
             (1.0, (far * far / (GATE * GATE) - 1.0) * variance(&self.covariance));
         let strayed = std::mem::take(&mut self.strayed);
-        if excess > 0.0 && (self.belief.trusts_jumps || strayed == own.signum()) {
+        let (miss_um, (low_um, high_um)) = (error_um - level(&self.error), self.levels_um);
+        let credible = (error_um - high_um).max(low_um - error_um) <= self.jump_max_um;
+        // Two far readings are a jump if they agree, and three on one side in any case.
+        let alike = (0.5..=2.0).contains(&(miss_um / strayed.0));
+        let same_side = miss_um * strayed.0 > 0.0;
+        if excess > 0.0
+            && ((self.belief.trusts_jumps && credible) || alike || (same_side && strayed.1))
+        {
             self.covariance[0][0] += excess;
         } else if excess > 0.0 {
-            (reading, self.strayed) = (1.0 + 30.0 * excess, own.signum());
+            (reading, self.strayed) = (1.0 + 30.0 * excess, (miss_um, same_side));
         }
         let (shared, total) =
             (self.covariance.map(|row| level(&row)), variance(&self.covariance) - 1.0 + reading);
@@ -262,5 +277,6 @@ impl Filter {
             (0..4).for_each(|column| row[column] -= own * shared[column] / total);
         }
         self.has_read = true;
+        self.levels_um = (low_um.min(level(&self.error)), high_um.max(level(&self.error)));
     }
 }

@@ -16,12 +16,42 @@ const NOISE: f64 = 0.2;
 const SMOOTHING: f64 = 0.55;
 /// A point this many deviations from the middle of its wall has a chip under it.
 const STRAY_POINT: f64 = 4.0;
+/// A feature that leaves the usual range of its latest values by this many times it is a glitch.
+const GLITCH: f64 = 8.0;
+const FEATURE_MEMORY: usize = 48;
 
 /// A pass that is newer than the newest reading.
 struct Unread {
     pass: u64,
     new_tool: bool,
     hints: Hints,
+}
+
+/// The values of one feature so far.
+#[derive(Default)]
+struct Feature {
+    origin: Option<f64>,
+    /// The latest, counted from the origin.
+    seen: VecDeque<f64>,
+    /// How many in a row have been glitches.
+    glitches: usize,
+}
+
+impl Feature {
+    /// A value counted from the first, or NaN for a glitch. The third in a row is a new level.
+    fn count(&mut self, value: f64) -> f64 {
+        if !value.is_finite() {
+            return f64::NAN;
+        }
+        let value = value - *self.origin.get_or_insert(value);
+        let [low, high] =
+            [0.15, 0.85].map(|share| stats::quantile(self.seen.make_contiguous(), share));
+        let far = self.seen.len() >= 5 && (value - high).max(low - value) > GLITCH * (high - low);
+        self.seen.drain(..usize::from(self.seen.len() == FEATURE_MEMORY));
+        self.seen.push_back(value);
+        self.glitches = if far { self.glitches + 1 } else { 0 };
+        if (1..3).contains(&self.glitches) { f64::NAN } else { value }
+    }
 }
 
 pub(super) struct Fusion {
@@ -33,8 +63,8 @@ pub(super) struct Fusion {
     changed: bool,
     features: Vec<f64>,
     early: Vec<f64>,
-    /// The first value of each feature, from which it is counted.
-    origins: [Vec<f64>; 2],
+    /// What is known of each late and each early feature.
+    known: [Vec<Feature>; 2],
     /// The usual distance of a point from the middle of its wall.
     spread_um: f64,
 }
@@ -70,19 +100,18 @@ impl Fusion {
             changed: false,
             features: Vec::new(),
             early: Vec::new(),
-            origins: Default::default(),
+            known: Default::default(),
             spread_um: NOISE * tolerance_um,
         }
     }
 
     fn counted(&mut self, which: usize, values: &[f64]) -> Vec<f64> {
-        let origins = &mut self.origins[which];
-        origins.resize(values.len(), f64::NAN);
-        let from_origin = |(origin, value): (&mut f64, &f64)| {
-            *origin = if origin.is_finite() { *origin } else { *value };
-            value - *origin
-        };
-        origins.iter_mut().zip(values).map(from_origin).collect()
+        self.known[which].resize_with(values.len(), Feature::default);
+        self.known[which]
+            .iter_mut()
+            .zip(values)
+            .map(|(feature, &value)| feature.count(value))
+            .collect()
     }
 
     /// These features, the early ones of the coming pass, and how far the tool has run in.
@@ -171,7 +200,7 @@ impl Policy for Fusion {
                 (total, expected_um, strayed) = (
                     total + weight,
                     expected_um + weight * error_um,
-                    strayed + weight * filter.strayed.abs(),
+                    strayed + weight * f64::from(filter.strayed.0 != 0.0),
                 );
             }
         }

@@ -130,3 +130,28 @@ fn another_policy_gets_its_own_weight_and_band() {
     assert_eq!((tuned.named("window").weight(), tuned.named("none").weight()), (0.7, 1.0));
     assert!(tuned.named("ewam").check().unwrap_err().problem.contains("`ewma`"));
 }
+
+#[test]
+fn fusion_waits_for_a_second_reading_to_agree_with_a_far_one() {
+    let calm = || (0..30).map(|pass| 5.0 + f64::from(pass * 7 % 5 - 2));
+    let strays = Bench::new("name: fusion").run(calm().chain([300.0, 900.0, 5.0, 5.0]));
+    assert!(strays[31..].iter().all(|offset_um| (offset_um + 5.0).abs() < 5.0), "{strays:?}");
+    let jump = Bench::new("name: fusion").run(calm().chain([300.0; 4]));
+    assert!((jump[33] + 300.0).abs() < 10.0, "{jump:?}");
+}
+
+#[test]
+fn fusion_takes_no_notice_of_a_glitch_in_a_feature() {
+    let offset_um = |last: f64| {
+        let mut bench = Bench::new("name: fusion");
+        for pass in 1..=40 {
+            let level = f64::from(pass / 4 * 7 % 5) * 4.0;
+            bench.cut(&[level], &[]);
+            (pass % 3 == 0).then(|| bench.read(pass as usize, &[level]));
+        }
+        bench.cut(&[last], &[]);
+        bench.cut(&[], &[])
+    };
+    assert_eq!(offset_um(9999.0), offset_um(f64::NAN));
+    assert!(offset_um(16.0) < offset_um(0.0) - 1.0);
+}

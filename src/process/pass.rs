@@ -13,7 +13,7 @@ use std::sync::Arc;
 const SETTLED: f32 = 0.002;
 /// An edge that barely touches the wall can flicker for ever. Below this change, that is settled too.
 const FLICKER: f32 = 0.01;
-/// A cut that goes on changing by this much chatters.
+/// A cut whose motion goes on changing by this much chatters.
 const CHATTER: f32 = 0.15;
 const SETTLING_REVOLUTIONS_MAX: usize = 40;
 /// At most this many of them forget the surface.
@@ -104,14 +104,16 @@ fn run_in(solver: &mut Solver, place: Place, traced: bool) -> Result<usize, f32>
     }
     solver.forgetful = false;
     let most = |changes: &[f32]| changes.iter().copied().fold(0.0, f32::max);
+    let mut unrests = Vec::new();
     while changes.len() < SETTLING_REVOLUTIONS_MAX {
         changes.push(solver.revolve(place, traced));
+        unrests.push(solver.unrest);
         let flickers = matches!(changes.rchunks_exact(6).take(2).collect::<Vec<_>>()[..], [last, before] if most(last) < FLICKER.min(1.02 * most(before)));
         if changes[changes.len() - 1] < SETTLED || flickers {
-            return Ok(changes.len());
+            return if solver.is_clear() { Err(1.0) } else { Ok(changes.len()) };
         }
     }
-    Err(most(&changes[changes.len() - 6..]))
+    Err(most(&unrests[unrests.len() - 6..]))
 }
 
 /// Settles the cut at each knot in turn, or gives the change that is left at the first where it will not.

@@ -49,6 +49,10 @@ pub struct Solver {
     /// Whether each tooth leaves its own path as the surface, even where it is clear of the work.
     /// A sudden start then cuts no hollow, which would take many revolutions to feed past.
     pub(super) forgetful: bool,
+    /// Whether an edge rubs even where it is clear of the work, as linear theory has it.
+    pub(super) clinging: bool,
+    /// The last revolution's change in motion alone. An edge's force can flicker with no chatter.
+    pub(super) unrest: f32,
 }
 
 /// Where the tool stands as a revolution begins.
@@ -95,6 +99,8 @@ impl Solver {
             windows: vec![Default::default(); grid.bands.len()],
             behind_mm: Vec::new(),
             forgetful: false,
+            clinging: false,
+            unrest: 0.0,
             grid,
         }
     }
@@ -163,6 +169,17 @@ impl Solver {
         }
     }
 
+    /// Whether chatter has cut so deep a hollow that the teeth mostly find nothing. The tool then
+    /// looks as calm as one that has settled.
+    pub(super) fn is_clear(&self) -> bool {
+        let moves = self.trace.iter().flat_map(|row| &row[column::DISPLACEMENT..]);
+        let slack_mm = self.grid.advance_mm() + self.grid.setup.tool.runout_um * 1e-3;
+        let reach_mm = 2.0 * moves.fold(0.0, |most, mm| mm.abs().max(most)) + slack_mm as f32;
+        let hollow =
+            self.surface.iter().filter(|cell| cell.0.iter().any(|&depth_mm| depth_mm > reach_mm));
+        2 * hollow.count() > self.surface.len()
+    }
+
     /// One row for each step of the last revolution, if that was traced.
     pub fn trace(&self) -> &[Row] {
         &self.trace
@@ -194,7 +211,8 @@ impl Solver {
         let is_displacement = f32x8::from_slice(simd, &displacement(1.0, 1.0)).simd_gt(0.0);
         let (half_cell, per_cell) = (grid.cell_rad as f32 / 2.0, 1.0 / grid.cell_rad as f32);
         let feed_mm = grid.setup.cut.feed_per_tooth_mm;
-        let per_spring_back = (1.0 / (SPRING_BACK * feed_mm)) as f32;
+        let per_spring_back =
+            if self.clinging { 0.0 } else { (1.0 / (SPRING_BACK * feed_mm)) as f32 };
         let thinnest =
             if self.forgetful { f32::MIN } else { grid.setup.material.min_chip_um as f32 * 1e-3 };
         // Distances from the ends of the work are counted in feeds.
@@ -299,7 +317,8 @@ impl Solver {
         self.modes.im.store(modes.1);
         let share =
             |at: usize| change[at].max(change[at + 1]) / peak[at].max(peak[at + 1]).max(1e-6);
-        share(column::FORCE).max(share(column::DISPLACEMENT))
+        self.unrest = share(column::DISPLACEMENT);
+        share(column::FORCE).max(self.unrest)
     }
 
     /// How much material each tooth left on the wall in the last revolution, in mm, and how much

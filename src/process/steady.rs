@@ -1,7 +1,7 @@
 //! One steady, noise-free cut with a sharp tool.
 
 use super::vibration::pole;
-use super::{Conditions, Direction, Grid, Material, Place, Row, Setup, Solver, Tool, column};
+use super::{Conditions, Direction, Grid, Material, Mode, Place, Row, Setup, Solver, Tool, column};
 use crate::numeric::{spectrum, stats};
 use serde::Serialize;
 use std::f64::consts::TAU;
@@ -14,6 +14,8 @@ const STEPS_MAX: usize = 30_000_000;
 /// A straight flute's force peaks as it leaves the work, and catching that takes this many steps.
 const PEAK_STEPS: usize = 3000;
 const HEIGHTS: usize = 21;
+/// A stable cut that goes on changing by this share is fragile.
+const FRAGILE: f32 = 0.05;
 
 /// The figures of one steady cut.
 #[derive(Clone, Debug, Serialize)]
@@ -28,6 +30,9 @@ pub struct SteadyCut {
     pub power_w: f64,
     /// Whether a disturbance dies away.
     pub stable: bool,
+    /// Whether a stable cut chatters all the same once its edges lose contact. The figures are then
+    /// those of the calm cut.
+    pub fragile: bool,
     /// The strongest vibration that the teeth do not force, if the cut is unstable.
     pub chatter_hz: Option<f64>,
     /// The material left as the tool's tip passes the wall.
@@ -53,10 +58,11 @@ pub struct FlutePoint {
     pub error_um: f64,
 }
 
-/// Runs a cut until it is steady or plainly will not be, and says which.
-fn run_in(setup: &Setup, finer: (usize, usize)) -> (Solver, bool) {
+/// Runs a cut until it is steady or plainly will not be, and gives the change that is left if not.
+fn run_in(setup: &Setup, finer: (usize, usize), clinging: bool) -> (Solver, Option<f32>) {
     let grid = Arc::new(Grid::refined(setup, setup.cut.radial_depth_mm, finer));
     let (mut solver, mut conditions) = (Solver::new(grid.clone()), Conditions::nominal(setup));
+    solver.clinging = clinging;
     let slowest = setup.modes.x.iter().chain(&setup.modes.y).map(|mode| 1.0 / pole(mode).0);
     let memory = slowest.fold(0.0, f64::max) * setup.cut.spindle_rpm / 60.0;
     let spell = ((4.0 * memory) as usize).clamp(25, (STEPS_MAX / 8 / grid.steps).max(25));
@@ -79,7 +85,9 @@ fn run_in(setup: &Setup, finer: (usize, usize)) -> (Solver, bool) {
         }
     }
     let (middle, last) = (changes[changes.len() / 2], changes[changes.len() - 1]);
-    (solver, last <= 10.0 * STEADY || (last < 0.5 * middle && last < 0.02))
+    let settled = last <= 10.0 * STEADY || (last < 0.5 * middle && last < 0.02);
+    let left = if solver.is_clear() { Some(1.0) } else { (!settled).then_some(last) };
+    (solver, left)
 }
 
 fn record(solver: &mut Solver, revolutions: usize) -> Vec<Row> {
@@ -104,7 +112,7 @@ fn chatter_hz(setup: &Setup, fineness: usize) -> Option<f64> {
     };
     let ideal =
         Setup { tool: Tool { runout_um: 0.0, ..setup.tool.clone() }, material, ..setup.clone() };
-    let (mut solver, settled) = run_in(&ideal, (fineness, fineness));
+    let (mut solver, left) = run_in(&ideal, (fineness, fineness), false);
     let (steps, rate_hz) = (solver.grid().steps, solver.grid().rate_hz());
     let period = steps / setup.tool.repeats();
     let trace = record(&mut solver, (131_072 / steps).clamp(2, 128));
@@ -123,17 +131,26 @@ fn chatter_hz(setup: &Setup, fineness: usize) -> Option<f64> {
             .collect::<Vec<_>>()
     });
     let unforced = unforced.iter().max_by(|a, b| size(a).total_cmp(&size(b)))?;
-    let stable = settled && size(unforced) <= 0.02 * size(&moved) + 1e-9;
-    (!stable).then(|| spectrum::of(unforced, rate_hz).peak_hz())
+    let stable = left.is_none() && size(unforced) <= 0.02 * size(&moved) + 1e-9;
+    // A tool that has been thrown clear shows no vibration, and was thrown by its liveliest mode.
+    let damping = |mode: &&Mode| mode.stiffness_n_um * mode.damping_ratio;
+    let liveliest =
+        setup.modes.x.iter().chain(&setup.modes.y).min_by(|a, b| damping(a).total_cmp(&damping(b)));
+    let thrown_hz = liveliest.filter(|_| size(&moved) < 1e-6).map(|mode| mode.frequency_hz);
+    (!stable).then(|| thrown_hz.unwrap_or_else(|| spectrum::of(unforced, rate_hz).peak_hz()))
 }
 
 impl SteadyCut {
     /// Solves the cut. A `fineness` of 2 halves the step and the slices.
     pub fn solve(setup: &Setup, fineness: usize) -> Self {
         let chatter_hz = chatter_hz(setup, fineness);
-        let (mut solver, settled) =
-            run_in(setup, (fineness * PEAK_STEPS.div_ceil(setup.steps()), fineness));
-        let grid = solver.grid().clone();
+        let finer = (fineness * PEAK_STEPS.div_ceil(setup.steps()), fineness);
+        let (mut solver, mut left) = run_in(setup, finer, false);
+        let fragile = chatter_hz.is_none() && left > Some(FRAGILE);
+        if fragile {
+            (solver, left) = run_in(setup, finer, true);
+        }
+        let (grid, settled) = (solver.grid().clone(), left.is_none());
         let trace =
             record(&mut solver, if settled { 1 } else { (524_288 / grid.steps).clamp(2, 200) });
         let values = |column: usize| trace.iter().map(move |row| f64::from(row[column]));
@@ -160,6 +177,7 @@ impl SteadyCut {
             torque_nm: mean(column::TORQUE),
             power_w: mean(column::TORQUE) * TAU * setup.cut.spindle_rpm / 60.0,
             stable: chatter_hz.is_none(),
+            fragile,
             chatter_hz,
             surface_location_error_um: along_flute[0].error_um,
             along_flute,

@@ -7,9 +7,13 @@ use crate::process::{Setup, SteadyCut, column};
 
 /// The report of one steady cut.
 pub fn cut(name: &str, cut: &SteadyCut) -> Document {
-    let headline = cut
-        .chatter_hz
-        .map_or("The cut is stable.".into(), |hz| format!("The cut chatters at {hz:.0} Hz."));
+    let calm = if cut.fragile {
+        "The cut is stable only in theory: it chatters once an edge loses contact, as `run` will show. These are the figures of the calm cut."
+    } else {
+        "The cut is stable."
+    };
+    let headline =
+        cut.chatter_hz.map_or(calm.into(), |hz| format!("The cut chatters at {hz:.0} Hz."));
     let mut document =
         Document::new(format!("{name}, one steady cut with a sharp tool"), None, headline);
     let axes = |forces: [f64; 3]| forces.map(number).join(", ");

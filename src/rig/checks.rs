@@ -49,6 +49,8 @@ pub struct Checks {
     pub ra_um: Option<f64>,
     /// The largest RMS error of the predicted roughness.
     pub ra_rmse_um: Option<f64>,
+    /// In simulation, the largest share of passes that may chatter, from 0 to 1.
+    pub chatter: f64,
     /// Whether the rig must give up on the offset or on a sensor, as it should after a planted
     /// fault. If not, giving up fails the run.
     pub stops: bool,
@@ -70,6 +72,7 @@ impl Default for Checks {
             estimator_over_baseline: None,
             ra_um: None,
             ra_rmse_um: None,
+            chatter: 0.1,
             stops: false,
             passing_runs: 1.0,
         }
@@ -117,9 +120,11 @@ impl Check {
 impl Checks {
     /// Refuses limits that make no sense.
     pub fn check(&self) -> Checked {
-        for (key, share) in
-            [("in_tolerance", self.in_tolerance), ("passing_runs", self.passing_runs)]
-        {
+        for (key, share) in [
+            ("in_tolerance", self.in_tolerance),
+            ("chatter", self.chatter),
+            ("passing_runs", self.passing_runs),
+        ] {
             let problem = format_args!("{share} is out of range; use 0 to 1, such as 0.99 for 99%");
             Invalid::unless((0.0..=1.0).contains(&share), key, problem)?;
         }
@@ -170,6 +175,13 @@ impl Checks {
             ),
             ("ra_um", "Worst Ra, µm", found.worst_ra_um, false, self.ra_um),
             ("ra_rmse_um", "Ra prediction RMSE, µm", found.ra_rmse_um, false, self.ra_rmse_um),
+            (
+                "chatter",
+                "Share of passes that chattered",
+                found.chatter,
+                false,
+                Some(self.chatter).filter(|_| found.chatter > 0.0),
+            ),
             (
                 "stops",
                 "Stops for a fault",

@@ -43,6 +43,9 @@ pub struct PassRecord {
     /// The roughness as predicted from the signals.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub predicted_ra_um: Option<f64>,
+    /// Whether it chattered, which only a simulation knows.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub chatter: bool,
     /// Why the offset was held before it, if it was.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hold: Option<String>,

@@ -37,6 +37,8 @@ pub struct Summary {
     pub corrections: u64,
     /// How often the rig gave up compensating, or gave up on a sensor.
     pub stops: u64,
+    /// The share of judged passes that chattered.
+    pub chatter: f64,
     /// R² of the estimate, pooled over the run, with the offset taken out.
     pub estimator_r2: f64,
     /// RMS error of the estimate.
@@ -159,6 +161,8 @@ impl Summary {
             cpk: stats::range(cpk).0,
             corrections: all.iter().filter(corrects).count() as u64,
             stops: log.stops.len() as u64,
+            chatter: judged.iter().filter(|record| record.chatter).count() as f64
+                / judged.len() as f64,
             estimator_r2: r2(&estimate, &truth),
             estimator_rmse_um: rmse(&estimate, &truth),
             baseline_r2: r2(&baseline, &truth),

@@ -91,6 +91,7 @@ fn worked() -> (Log, Plan) {
         }
     }
     (log.passes[4].estimate_um, log.passes[4].baseline_um) = (vec![11.0, -9.0], vec![14.0, -6.0]);
+    (log.passes[1].chatter, log.passes[7].chatter) = (true, true);
     (log.passes[7].estimate_um, log.passes[7].baseline_um) = (vec![0.0; 2], Vec::new());
     (log.passes[10].estimate_um, log.passes[10].baseline_um) = (vec![3.0, 5.0], vec![6.0, 8.0]);
     (log.passes[1].ra_um, log.passes[4].ra_um, log.passes[4].predicted_ra_um) =
@@ -141,11 +142,13 @@ fn each_check_holds_at_its_limit_and_fails_beyond_it() {
         estimator_over_baseline: Some(0.25 + slack),
         ra_um: Some(0.5 + slack),
         ra_rmse_um: Some(0.25 + slack),
+        chatter: 0.2 + slack,
         stops: slack < 0.0,
         ..Checks::default()
     };
     let passed = |slack| at(slack).judge(&found).iter().filter(|check| check.passed).count();
-    assert_eq!([0.01, 0.0, -0.01].map(passed), [10, 10, 0]);
+    assert_eq!([0.01, 0.0, -0.01].map(passed), [11, 11, 0]);
+    assert_eq!(Checks::default().judge(&Summary::default()).len(), 2);
     assert!(at(0.0).ask_for_estimate() && !Checks::default().ask_for_estimate());
     assert_eq!([true, false].map(Verdict::of), [Verdict::Pass, Verdict::Fail]);
     assert!([true, false].iter().all(|&least| !Check::new("", "", f64::NAN, least, 0.0).passed));

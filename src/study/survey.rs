@@ -86,6 +86,7 @@ impl Survey {
 
 impl Sink for Survey {
     fn start(&mut self, tracks: Vec<Track>) -> Result<()> {
+        let untimed = tracks.iter().all(|track| track.timing == Timing::Unknown);
         for mut track in tracks {
             let fault = |problem: String| Err(Error::Input(format!("{}: {problem}", self.name)));
             self.held.push(
@@ -93,12 +94,16 @@ impl Sink for Survey {
                     .then_some((f32::NAN, track.start_s)),
             );
             match (track.timing, self.asked.rate_hz) {
-                (Timing::Unknown, None) if !self.asked.outline => {
+                (Timing::Unknown, None) if untimed && !self.asked.outline => {
                     return fault("it gives no sample rate; add --rate-hz".into());
                 }
+                (Timing::Unknown, None) if !untimed => self.notes.push(format!(
+                    "`{}` has no rate, and so no windows; --rate-hz gives it one",
+                    track.name
+                )),
                 (Timing::Even(own), Some(given)) if (own / given - 1.0).abs() > 0.01 => {
                     return fault(format!(
-                        "it gives a rate of {own:.1} Hz, not {given}; leave out --rate-hz"
+                        "it gives a rate of {own} Hz, not {given}; leave out --rate-hz"
                     ));
                 }
                 (_, Some(given)) => track.timing = Timing::Even(given),

@@ -221,7 +221,7 @@ impl Tracked {
             (self.missing > 0).then(|| format!("lacks {} samples, which were left out", self.missing)),
             (self.gaps > 0).then(|| format!("has gaps in its time stamps ({}); windows of --window-s never span one", self.gaps)),
             (self.track.timing == Timing::Uneven).then(|| "has uneven time stamps and so no rate; each sample counts once, unless --rate-hz resamples it".into()),
-            (self.windows.is_empty() && self.whole.count > 0).then(|| "is shorter than one window".into()),
+            (self.windows.is_empty() && self.whole.count > 0 && self.track.timing != Timing::Unknown).then(|| "is shorter than one window".into()),
         ];
         notes.into_iter().flatten().map(|note| format!("`{}` {note}", self.track.name)).collect()
     }

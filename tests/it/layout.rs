@@ -59,6 +59,6 @@ fn every_dependency_is_used() {
         .take_while(|line| !line.is_empty())
         .filter(|line| !line.starts_with('#'));
     for name in listed.map(|line| line.split(' ').next().unwrap()) {
-        assert!(text.contains(&format!("{name}::")), "{name}");
+        assert!(text.contains(&format!("{}::", name.replace('-', "_"))), "{name}");
     }
 }

@@ -3,6 +3,7 @@
 //! Tests marked `#[ignore]` need the reference data or outside programs. CI runs them too.
 
 mod calibration;
+mod clocks;
 mod determinism;
 mod docs;
 mod faults;

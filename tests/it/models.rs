@@ -128,3 +128,19 @@ fn the_random_split_flatters_the_paper_s_model() {
         3.0 * mape(0, "random_split") < mape(0, "by_run") && mape(0, "by_run") < mape(2, "by_run")
     );
 }
+
+#[test]
+fn a_missing_input_or_a_constant_that_changes_widens_the_interval() {
+    let (folder, row) = (tempfile::tempdir().unwrap(), |row: u32| {
+        format!("{},2,{}\n", row % 17, 3 * (row % 17) + row % 2)
+    });
+    write(folder.path(), "old.csv", format!("x,k,y\n{}", (0..60).map(row).collect::<String>()));
+    write(folder.path(), "new.csv", "x,k\n8,2\n,2\n8,9\n");
+    millrig_in(folder.path(), "fit old.csv --target y --out model.json");
+    let found =
+        millrig_in(folder.path(), "predict model.json new.csv --json").json()["predictions"].take();
+    let width =
+        |row: usize| found[row]["upper"].as_f64().unwrap() - found[row]["lower"].as_f64().unwrap();
+    assert!(width(0) < 10.0 && width(1) > 40.0 && width(2) > 40.0, "{found}");
+    assert!(found[0]["outside"] == false && found[2]["outside_inputs"][0] == "k");
+}

@@ -95,6 +95,52 @@ fn at_share_of_limit(setup: &Setup, share: f64) -> Option<Setup> {
     Some(setup)
 }
 
+/// Three bare passes in aluminium, with these keys.
+fn cut_of(keys: &str) -> millrig::scenario::Source {
+    millrig::scenario::Source::parse(
+        "case",
+        &format!("{{material: al7075, passes: 3, policy: none, {keys}}}"),
+    )
+    .unwrap()
+}
+
+#[test]
+fn a_tool_that_is_thrown_clear_is_not_taken_for_a_calm_one() {
+    let source = cut_of(
+        "tool: {diameter_mm: 16, flutes: 3, helix_deg: 0}, modes: {x: [{frequency_hz: 99, damping_ratio: 0.03, stiffness_n_um: 0.5}]}, cut: {spindle_rpm: 3000, feed_per_tooth_mm: 0.15, axial_depth_mm: 20, radial_depth_mm: 4}",
+    );
+    assert!(!SteadyCut::solve(&source.nominal().jobs()[0].setup, 1).stable);
+    let run = millrig::study::Run::simulate(source.nominal().clone(), &mut ()).unwrap();
+    assert!(run.judged.checks.iter().any(|check| check.name == "chatter" && !check.passed));
+}
+
+#[test]
+fn a_fragile_cut_gives_the_figures_of_the_calm_one() {
+    let source = cut_of(
+        "tool: {diameter_mm: 6, flutes: 3, helix_deg: 30}, modes: {x: [{frequency_hz: 103, damping_ratio: 0.08, stiffness_n_um: 0.3}], y: [{frequency_hz: 2493, damping_ratio: 0.03, stiffness_n_um: 20}]}, cut: {direction: up, spindle_rpm: 1500, feed_per_tooth_mm: 0.02, axial_depth_mm: 0.742, radial_depth_mm: 6}",
+    );
+    let setup = source.nominal().jobs().remove(0).setup;
+    let [soft, rigid] = [setup.clone(), Setup { modes: Modes::default(), ..setup }]
+        .map(|setup| SteadyCut::solve(&setup, 1));
+    assert!(soft.stable && soft.fragile && !rigid.fragile);
+    assert!(
+        soft.mean_force_n.iter().zip(rigid.mean_force_n).all(|(a, b)| (a / b - 1.0).abs() < 0.005)
+    );
+}
+
+#[test]
+fn a_narrow_island_is_found_at_one_speed_alone() {
+    let source = cut_of(
+        "tool: {diameter_mm: 3, flutes: 4, helix_deg: 45}, modes: {x: [{frequency_hz: 2204, damping_ratio: 0.005, stiffness_n_um: 0.3}]}, cut: {spindle_rpm: 20000, axial_depth_mm: 1, radial_depth_mm: 0.75}",
+    );
+    let found =
+        millrig::process::stability::lobes(&source.nominal().jobs()[0].setup, &[20_000.0]).unwrap();
+    assert!(
+        found[0].critical_depth_mm.is_some_and(|mm| (mm / 0.153 - 1.0).abs() < 0.03),
+        "{found:?}"
+    );
+}
+
 proptest! {
     #![proptest_config(cases(64))]
 

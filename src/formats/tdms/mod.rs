@@ -4,6 +4,7 @@ mod metadata;
 mod scaling;
 
 use super::binary::{Lattice, blocks};
+use super::clock::time_scale;
 use super::{Sink, Timing, Track};
 use crate::{Error, Result};
 use metadata::{Index, Objects, Segment};
@@ -77,13 +78,15 @@ pub(super) fn stream(path: &Path, sink: &mut dyn Sink) -> Result<()> {
     let (mut tracks, mut targets) = (Vec::new(), vec![None; described.all.len()]);
     for (index, object, (group, name)) in &channels {
         let twins = channels.iter().filter(|(.., (_, other))| other == name).count();
+        let unit = object.properties.get("wf_xunit_string");
+        let scale = unit.and_then(|unit| time_scale("time", unit, 0.0)).unwrap_or(1.0);
         let step_s = object.number("wf_increment").filter(|step| *step > 0.0 && step.is_finite());
         targets[*index] = Some((tracks.len(), Scaling::of(object).map_err(fault)?));
         tracks.push(Track {
             name: if twins > 1 { format!("{group}/{name}") } else { name.clone() },
             unit: object.properties.get("unit_string").cloned().unwrap_or_default(),
-            timing: step_s.map_or(Timing::Unknown, |step| Timing::Even(1.0 / step)),
-            start_s: object.number("wf_start_offset").unwrap_or(0.0),
+            timing: step_s.map_or(Timing::Unknown, |step| Timing::Even(1.0 / scale / step)),
+            start_s: object.number("wf_start_offset").unwrap_or(0.0) * scale,
         });
     }
     sink.start(tracks)?;

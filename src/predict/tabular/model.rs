@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 const ROWS_MIN: usize = 5;
 /// An input this share of its range beyond it is flagged.
 const OUTSIDE: f64 = 0.1;
+/// Nine tenths of normal values lie within this many deviations.
+const NINETY: f64 = 1.645;
 
 /// What to fit.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -69,6 +71,12 @@ pub struct Model {
     half_width: f64,
     /// The deviation of the targets, which is all that is known far from training.
     spread: f64,
+    /// Each input's share of what is explained, which is lost where it is missing.
+    #[serde(default)]
+    importances: Vec<f64>,
+    /// The columns that never changed in training, and their value.
+    #[serde(default)]
+    constants: Vec<(String, String)>,
     blend: Blend,
 }
 
@@ -249,8 +257,15 @@ impl Model {
         // The errors of one group are alike, so few groups are a small sample however many their rows.
         let misses: Vec<f64> = predicted.iter().zip(&targets).map(|(a, b)| (a - b).abs()).collect();
         let half_width = stats::quantile(&misses, 0.9) * (1.0 + 0.6 / count);
+        let explained = blend.importances(&rows, &targets);
+        let constant = |&column: &usize| {
+            let first = table.label(0, column).to_lowercase();
+            (1..table.len())
+                .all(|row| table.label(row, column).to_lowercase() == first)
+                .then(|| (table.names()[column].clone(), first))
+        };
         let mut importances: Vec<(String, f64)> =
-            names.into_iter().zip(blend.importances(&rows, &targets)).collect();
+            names.into_iter().zip(explained.clone()).collect();
         importances.sort_by(|a, b| b.1.total_cmp(&a.1));
         let (useful, shares, spread) = (
             scores.rmse < 0.98 * scores.baseline_rmse.min(stats::deviation(&targets) * 1.1),
@@ -264,6 +279,8 @@ impl Model {
             useful,
             half_width,
             spread,
+            importances: explained,
+            constants: chosen.iter().filter_map(constant).collect(),
             blend,
         };
         let checked =
@@ -288,7 +305,14 @@ impl Model {
                 .map(|(name, _)| name.clone())
                 .take(5)
                 .collect();
-            let half_width = libm::hypot(self.half_width, 3.0 * stats::rms(&excess) * self.spread);
+            let lost: f64 = row
+                .iter()
+                .zip(&self.importances)
+                .filter(|(value, _)| value.is_nan())
+                .map(|(_, share)| share)
+                .sum();
+            let doubt = libm::hypot(3.0 * stats::rms(&excess), NINETY * lost.sqrt());
+            let half_width = libm::hypot(self.half_width, doubt * self.spread);
             let missing = row.iter().filter(|value| value.is_nan()).count();
             Prediction {
                 value,
@@ -304,6 +328,21 @@ impl Model {
 
     /// Predicts every row of a table.
     pub fn predict_table(&self, table: &Table) -> Result<Vec<Prediction>> {
-        self.predict(&self.inputs.rows(table, &(0..table.len()).collect::<Vec<_>>())?)
+        let mut predictions =
+            self.predict(&self.inputs.rows(table, &(0..table.len()).collect::<Vec<_>>())?)?;
+        for (name, value) in &self.constants {
+            let Some(column) = table.find(name)? else { continue };
+            let differs = |row: usize| {
+                !["", value].contains(&table.label(row, column).to_lowercase().as_str())
+            };
+            for (_, found) in predictions.iter_mut().enumerate().filter(|(row, _)| differs(*row)) {
+                let half_width = (found.upper - found.value)
+                    .max(libm::hypot(self.half_width, NINETY * self.spread));
+                (found.lower, found.upper, found.outside) =
+                    (found.value - half_width, found.value + half_width, true);
+                found.outside_inputs.push(name.clone());
+            }
+        }
+        Ok(predictions)
     }
 }

@@ -88,7 +88,9 @@ fn climb(setup: &Setup, speeds_rpm: &[f64]) -> Vec<Lobe> {
         step = if next_mm < unstable_mm {
             STEP.0
         } else {
-            (STEP.1 * margin * margin).max(STEP.0).min(STEP.1)
+            // Where a disturbance barely decays, an island gives no warning.
+            let decay = stats::range(open.iter().map(|&lane| f64::from(1.0 - at_first[lane]))).0;
+            (STEP.1 * margin * margin).min(2.0 * decay).max(STEP.0).min(STEP.1)
         };
         (depth_mm, below) = (next_mm, above);
     }
