@@ -1,6 +1,6 @@
 //! Run-time SIMD dispatch with a lane count that never depends on the CPU.
 
-use fearless_simd::{f32x8, f32x16, prelude::*};
+use fearless_simd::{f32x8, f32x16, prelude::*, u8x32};
 
 /// Lanes of the vector that the kernels use. Narrower CPUs split it, so sums keep their order.
 pub const LANES: usize = 16;
@@ -72,13 +72,15 @@ pub fn halved<S: Simd>(vector: f32x16<S>) -> f32x8<S> {
 /// The total of each of eight vectors. Shuffles between blocks of four lanes are slow, and come last.
 #[inline(always)]
 pub fn totals<S: Simd>(simd: S, [a, b, c, d, e, f, g, h]: [f32x8<S>; 8]) -> f32x8<S> {
+    /// Adds lanes that lie `APART`: those of `a` in the lower of the two, and those of `b` in the upper.
     #[inline(always)]
-    fn pairs<S: Simd>(simd: S, a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
-        f32x8::load_array(simd, [a[0], a[2], b[0], b[2], a[4], a[6], b[4], b[6]])
-            + f32x8::load_array(simd, [a[1], a[3], b[1], b[3], a[5], a[7], b[5], b[7]])
+    fn pairs<S: Simd, const APART: usize>(simd: S, a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
+        let upper = f32x8::from_fn(simd, |lane| (lane & APART) as f32).simd_gt(0.0);
+        let swap = u8x32::from_fn(simd, |byte| ((byte % 16) ^ (4 * APART)) as u8);
+        upper.select(b, a) + upper.select(a, b).swizzle_dyn_within_blocks(swap)
     }
-    let first = pairs(simd, pairs(simd, a, b), pairs(simd, c, d)).split();
-    let second = pairs(simd, pairs(simd, e, f), pairs(simd, g, h)).split();
+    let first = pairs::<S, 2>(simd, pairs::<S, 1>(simd, a, b), pairs::<S, 1>(simd, c, d)).split();
+    let second = pairs::<S, 2>(simd, pairs::<S, 1>(simd, e, f), pairs::<S, 1>(simd, g, h)).split();
     first.0.combine(second.0) + first.1.combine(second.1)
 }
 

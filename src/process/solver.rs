@@ -172,7 +172,9 @@ impl Solver {
     /// Whether chatter has cut so deep a hollow that the teeth mostly find nothing. The tool then
     /// looks as calm as one that has settled.
     pub(super) fn is_clear(&self) -> bool {
-        let moves = self.trace.iter().flat_map(|row| &row[column::DISPLACEMENT..]);
+        let cutting =
+            self.grid.stretches.iter().flat_map(|stretch| &self.trace[stretch.cutting.clone()]);
+        let moves = cutting.flat_map(|row| &row[column::DISPLACEMENT..]);
         let slack_mm = self.grid.advance_mm() + self.grid.setup.tool.runout_um * 1e-3;
         let reach_mm = 2.0 * moves.fold(0.0, |most, mm| mm.abs().max(most)) + slack_mm as f32;
         let hollow =

@@ -215,8 +215,13 @@ impl Sampler {
         }
     }
 
-    /// Samples one more revolution, and gives its mean forces and torque.
-    pub fn push(&mut self, revolution: Revolution, wanted: [bool; PLANES]) -> [f32; 4] {
+    /// Samples one more revolution, and gives its mean forces and torque if it is `polled`.
+    pub fn push(
+        &mut self,
+        revolution: Revolution,
+        wanted: [bool; PLANES],
+        polled: bool,
+    ) -> [f32; 4] {
         let start = |revolution: usize| (revolution * self.steps) as f64 / self.steps_per_sample;
         let (begins, ends) = (start(self.revolutions), start(self.revolutions + 1));
         let (phase, count) = (begins.ceil() - begins, (ends.ceil() - begins.ceil()) as usize);
@@ -234,7 +239,7 @@ impl Sampler {
                     .each_mut()
                     .map(|plane| &mut plane[self.ready..][..count.next_multiple_of(LANES)]);
                 widest!(simd => self.filter.sample(simd, &self.rows, (phase * stride, stride), planes));
-                mean(trace)
+                if polled { mean(trace) } else { [0.0; 4] }
             }
             Revolution::Steady { knot, traces, share } => {
                 if self.tables.0 != Some(knot) {

@@ -131,10 +131,11 @@ impl Station {
                 watch.ended = true;
                 break;
             };
-            let mean = sampler.push(revolution, watch.planes);
             watch.revolutions += 1;
             let until_s = watch.revolutions as f64 * 60.0 / watch.motion.spindle_rpm;
-            while self.polled && (watch.polls as f64) < until_s * self.layout.controller_rate_hz {
+            let due = if self.polled { until_s * self.layout.controller_rate_hz } else { 0.0 };
+            let mean = sampler.push(revolution, watch.planes, (watch.polls as f64) < due);
+            while (watch.polls as f64) < due {
                 let (time_s, setup) =
                     (watch.polls as f64 / self.layout.controller_rate_hz, &pass.grid().setup);
                 let side = if setup.cut.direction == Direction::Up { -1.0 } else { 1.0 };
