@@ -13,5 +13,6 @@ times = {
     "text": moments.dt.to_string("%Y-%m-%dT%H:%M:%S%.3f"),
     "epoch_ms": ms + 1_700_000_000_000,
 }
+count = pl.Series("count", [4_000_000_000] * 100, pl.UInt32)
 for name, time in times.items():
-    pl.DataFrame([time, pl.Series("count", [4_000_000_000] * 100, pl.UInt32)]).write_parquet(f"{name}.parquet")
+    pl.DataFrame([time, count]).write_parquet(f"{name}.parquet")
