@@ -2,7 +2,7 @@
 
 use super::*;
 
-/// One offset number, driven by hand.
+/// One offset number, driven step by step.
 struct Bench {
     policy: Box<dyn Policy>,
     offsets_um: Vec<f64>,

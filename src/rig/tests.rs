@@ -1,4 +1,4 @@
-//! The guard and the verdict, against figures worked out by hand.
+//! The guard and the verdict, against figures worked out apart from the code.
 
 use super::*;
 
@@ -100,7 +100,7 @@ fn worked() -> (Log, Plan) {
 }
 
 #[test]
-fn the_figures_are_those_worked_by_hand() {
+fn the_figures_are_those_of_a_worked_example() {
     let (log, plan) = worked();
     let found = Summary::of(&log, &plan, &Checks::default());
     assert_eq!((found.startup_passes, found.judged_passes, found.bad_passes), (2, 5, 2));
