@@ -3,7 +3,7 @@
 use super::Estimate;
 use crate::formats::Series;
 use crate::machine::simulated::Simulated;
-use crate::numeric::confidence::Tally;
+use crate::numeric::confidence::{NINETY, Tally};
 use crate::numeric::{fit, stats};
 use crate::process::{Variation, Wear};
 use crate::rig::drive;
@@ -381,7 +381,7 @@ impl Foreseen {
                 .for_each(|(tally, error_um)| tally.add(error_um));
         }
         let band =
-            |tally: &Tally| [-1.645, 1.645].map(|reach| tally.mean() + reach * tally.deviation());
+            |tally: &Tally| [-NINETY, NINETY].map(|reach| tally.mean() + reach * tally.deviation());
         let passes = readings(series, count)
             .into_iter()
             .map(|reading| (reading.index + 1, reading.error_um, band(&tallies[reading.index])));

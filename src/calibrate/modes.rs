@@ -116,7 +116,8 @@ pub fn fit(response: &Response, (from_hz, to_hz): (f64, f64)) -> Result<Axis> {
             };
             let peak =
                 (0..lines.len()).max_by(|&a, &b| smooth(a).total_cmp(&smooth(b))).unwrap_or(0);
-            let (depth, past) = (smooth(peak), |line: &usize| smooth(*line) < smooth(peak) / 2.0);
+            let depth = smooth(peak);
+            let past = |line: &usize| smooth(*line) < depth / 2.0;
             let (from, to) = (
                 (0..peak).rfind(past).unwrap_or(0),
                 (peak..lines.len()).find(past).unwrap_or(lines.len() - 1),

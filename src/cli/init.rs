@@ -6,10 +6,14 @@ use crate::formats::Output;
 use crate::scenario::{Source, preset_names};
 use std::path::PathBuf;
 
-/// For each material: cutting speed in m/min, feed over diameter, and tool life in minutes.
-const USUAL: [(&str, f64, f64, f64); 3] =
-    [("al", 400.0, 0.007, 120.0), ("ti", 60.0, 0.004, 20.0), ("die", 90.0, 0.003, 20.0)];
-const STEEL: (&str, f64, f64, f64) = ("", 180.0, 0.005, 30.0);
+/// For each material: cutting speed in m/min, feed over diameter, tool life in minutes, and the
+/// diameter above which the machine, not the tool, limits how heavy a cut stays calm.
+const USUAL: [(&str, f64, f64, f64, f64); 3] = [
+    ("al", 400.0, 0.007, 120.0, 10.0),
+    ("ti", 60.0, 0.004, 20.0, 10.0),
+    ("die", 90.0, 0.003, 20.0, 5.0),
+];
+const STEEL: (&str, f64, f64, f64, f64) = ("", 180.0, 0.005, 30.0, 10.0);
 
 /// Write a short scenario to start from
 #[derive(clap::Args)]
@@ -40,13 +44,12 @@ impl Arguments {
     pub fn run(self, common: &Common) -> Result<Outcome> {
         let Self { diameter_mm, flutes, tolerance_um, .. } = self;
         let material = self.material.to_lowercase();
-        let (_, speed_m_min, feed, life_min) =
+        let (_, speed_m_min, feed, life_min, calm_mm) =
             USUAL.into_iter().find(|usual| material.starts_with(usual.0)).unwrap_or(STEEL);
         let rpm =
             (speed_m_min * 1e3 / std::f64::consts::PI / diameter_mm / 100.0).ceil().min(600.0)
                 * 100.0;
-        // The machine, not the tool, limits how heavy a cut stays calm.
-        let light_mm = diameter_mm.min(if material == "die-steel" { 5.0 } else { 10.0 });
+        let light_mm = diameter_mm.min(calm_mm);
         let [feed_mm, depth_mm, width_mm] = [feed * diameter_mm, 0.15 * light_mm, 0.04 * light_mm]
             .map(|mm| (mm * 1e4).round() / 1e4);
         let text = format!(

@@ -42,15 +42,6 @@ fn kernel(scales: &[f64], rows: &Rows, others: &Rows) -> Matrix {
     kernel
 }
 
-fn weights(kernel: &Matrix, targets: &[f64], noise: f64) -> Vec<f64> {
-    let count = targets.len();
-    let mut system = Matrix::from_fn(count, count + 1, |row, column| {
-        kernel.row(row).get(column).map_or(targets[row], |k| k + f64::from(row == column) * noise)
-    });
-    system.factor();
-    system.solution(count, count)
-}
-
 fn weighed(kernel: &Matrix, weights: &[f64]) -> Vec<f64> {
     (0..kernel.height())
         .map(|row| kernel.row(row).iter().zip(weights).map(|(k, weight)| k * weight).sum())
@@ -67,12 +58,12 @@ impl Gp {
         noises: &[f64],
     ) -> Vec<Vec<f64>> {
         let (own, across) = (kernel(scales, rows, rows), kernel(scales, others, rows));
-        noises.iter().map(|&noise| weighed(&across, &weights(&own, targets, noise))).collect()
+        noises.iter().map(|&noise| weighed(&across, &own.solve_damped(targets, noise))).collect()
     }
 
     /// Fits the process.
     pub fn fit(scales: Vec<f64>, rows: Rows, targets: &[f64], noise: f64) -> Self {
-        Self { weights: weights(&kernel(&scales, &rows, &rows), targets, noise), scales, rows }
+        Self { weights: kernel(&scales, &rows, &rows).solve_damped(targets, noise), scales, rows }
     }
 
     /// The mean for each row.

@@ -72,14 +72,9 @@ pub(super) fn ridges(mut design: Matrix, ridges: &[f64]) -> Vec<Vec<f64>> {
     let means = centre(&mut design);
     let columns = Matrix::from_fn(width, count, |column, row| design.row(row)[column]);
     let products = columns.gram();
-    let solve = |ridge: &f64| {
-        let mut system = Matrix::from_fn(count, count + 1, |row, column| {
-            products.row(row).get(column).map_or(design.row(row)[width], |product| {
-                product + f64::from(row == column) * ridge
-            })
-        });
-        system.factor();
-        let shares = system.solution(count, count);
+    let targets: Vec<f64> = (0..count).map(|row| design.row(row)[width]).collect();
+    let solve = |&ridge: &f64| {
+        let shares = products.solve_damped(&targets, ridge);
         let weight = |column: usize| {
             columns.row(column).iter().zip(&shares).map(|(x, share)| x * share).sum()
         };

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// Nine tenths of normal values lie within this many deviations.
+pub const NINETY: f64 = 1.645;
+
 /// The mean and variance of values taken in one at a time. NaN is passed over.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {

@@ -173,6 +173,18 @@ impl Matrix {
         }
     }
 
+    /// Solves `(A + damping I) x = targets`, where this is the symmetric A.
+    pub fn solve_damped(&self, targets: &[f64], damping: f64) -> Vec<f64> {
+        let count = targets.len();
+        let mut system = Self::from_fn(count, count + 1, |row, column| {
+            self.row(row)
+                .get(column)
+                .map_or(targets[row], |a| a + f64::from(row == column) * damping)
+        });
+        system.factor();
+        system.solution(count, count)
+    }
+
     /// After [`Self::factor`]: solves the first `count` equations of `A x = b`, for one column b.
     pub fn solution(&self, count: usize, column: usize) -> Vec<f64> {
         let mut solution = vec![0.0; count];

@@ -15,6 +15,7 @@ use parquet::file::reader::FileReader;
 use parquet::schema::types::ColumnDescriptor;
 use polars_arrow_format::ipc::{self, planus::ReadAsRoot};
 use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::path::Path;
 
 const BATCH: usize = 1 << 13;
@@ -81,25 +82,25 @@ fn numbers<V: Copy>(
     })
 }
 
-/// Seconds in one unit of a column of durations. Parquet has no such type, so pandas and polars
+/// Seconds in one unit of each column of durations. Parquet has no such type, so pandas and polars
 /// give it in the Arrow schema that they attach.
-fn duration_s(file: &FileMetaData, name: &str) -> Option<f64> {
+fn durations_s(file: &FileMetaData) -> Option<HashMap<String, f64>> {
     let attached = file.key_value_metadata()?.iter().find(|entry| entry.key == "ARROW:schema")?;
     let bytes = BASE64_STANDARD.decode(attached.value.as_ref()?).ok()?;
     let message = ipc::MessageRef::read_as_root(bytes.get(8..)?).ok()?;
     let ipc::MessageHeaderRef::Schema(schema) = message.header().ok()?? else { return None };
-    let field = schema
-        .fields()
-        .ok()??
-        .iter()
-        .flatten()
-        .find(|field| field.name().ok().flatten() == Some(name))?;
-    let ipc::TypeRef::Duration(duration) = field.type_().ok()?? else { return None };
-    [1.0, 1e-3, 1e-6, 1e-9].get(duration.unit().ok()? as usize).copied()
+    let scale = |field: ipc::FieldRef| {
+        let ipc::TypeRef::Duration(duration) = field.type_().ok()?? else { return None };
+        Some((
+            field.name().ok()??.into(),
+            *[1.0, 1e-3, 1e-6, 1e-9].get(duration.unit().ok()? as usize)?,
+        ))
+    };
+    Some(schema.fields().ok()??.iter().flatten().filter_map(scale).collect())
 }
 
 /// Seconds in one unit of a column whose type is a time.
-fn typed_s(file: &FileMetaData, column: &ColumnDescriptor) -> Option<f64> {
+fn typed_s(column: &ColumnDescriptor, durations_s: &HashMap<String, f64>) -> Option<f64> {
     let seconds = |unit: &TimeUnit| match unit {
         TimeUnit::MILLIS => 1e-3,
         TimeUnit::MICROS => 1e-6,
@@ -109,7 +110,7 @@ fn typed_s(file: &FileMetaData, column: &ColumnDescriptor) -> Option<f64> {
         (Some(LogicalType::Timestamp(stamp)), _) => Some(seconds(&stamp.unit)),
         (Some(LogicalType::Time(time)), _) => Some(seconds(&time.unit)),
         (_, Type::INT96) => Some(1e-9),
-        (None, Type::INT64) => duration_s(file, column.name()),
+        (None, Type::INT64) => durations_s.get(column.name()).copied(),
         (_, Type::BYTE_ARRAY) => time_scale(column.name(), "", 0.0).map(|_| 1.0),
         _ => None,
     }
@@ -119,6 +120,7 @@ pub(in crate::formats) fn stream(path: &Path, sink: &mut dyn Sink) -> Result<()>
     let fault = |problem: String| Error::file(path, problem);
     let file = open(path).map_err(fault)?;
     let (described, mut time, mut columns) = (file.metadata().file_metadata(), None, Vec::new());
+    let durations_s = durations_s(described).unwrap_or_default();
     for (index, column) in described.schema_descr().columns().iter().enumerate() {
         let (name, flat) = (column.name(), column.max_rep_level() == 0 && column.type_scale() <= 0);
         let numeric = flat
@@ -126,7 +128,7 @@ pub(in crate::formats) fn stream(path: &Path, sink: &mut dyn Sink) -> Result<()>
                 column.physical_type(),
                 Type::DOUBLE | Type::FLOAT | Type::INT32 | Type::INT64
             );
-        match typed_s(described, column).filter(|_| flat) {
+        match typed_s(column, &durations_s).filter(|_| flat) {
             Some(scale) if time.is_none() => time = Some((index, name, Some(scale))),
             None if name.starts_with("__index") => {}
             None if numeric && time.is_none() && time_scale(name, "", 0.0).is_some() => {

@@ -4,7 +4,7 @@ use super::{Inputs, runs};
 use crate::formats::{Stored, Table};
 use crate::learn::split::{folds, pick};
 use crate::learn::{Blend, Kind, Recipe, Rows, mape_percent, r2, rmse};
-use crate::numeric::stats;
+use crate::numeric::{confidence::NINETY, stats};
 use crate::{Error, Result};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -12,8 +12,6 @@ use serde::{Deserialize, Serialize};
 const ROWS_MIN: usize = 5;
 /// An input this share of its range beyond it is flagged.
 const OUTSIDE: f64 = 0.1;
-/// Nine tenths of normal values lie within this many deviations.
-const NINETY: f64 = 1.645;
 
 /// What to fit.
 #[derive(Clone, Debug, Default, clap::Args)]
