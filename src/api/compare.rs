@@ -18,6 +18,9 @@ use std::path::{Path, PathBuf};
 pub struct CompareRequest {
     /// A scenario, or a log.
     pub subject: String,
+    /// Further files of the same log.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub more_logs: Vec<String>,
     /// The policies, each with any `:key=value` of its own. The first is the yardstick.
     pub policies: Vec<String>,
     /// Policies of your own. `policies` may name them, and those that it does not come last.
@@ -49,6 +52,7 @@ impl CompareRequest {
     pub fn new(subject: impl Into<String>) -> Self {
         Self {
             subject: subject.into(),
+            more_logs: Vec::new(),
             policies: Self::POLICIES.split(',').map(String::from).collect(),
             own_policies: Vec::new(),
             set: Vec::new(),
@@ -62,8 +66,13 @@ impl CompareRequest {
 
     pub(super) fn study(&self) -> Result<CompareStudy<'_>> {
         let settings = Changes { set: self.set.clone(), policy: None, seed: self.seed }.settings();
-        let names = std::slice::from_ref(&self.subject);
+        let names = &[std::slice::from_ref(&self.subject), &self.more_logs].concat();
         let subject = Subject::open(names, &settings, self.seeds, &self.log)?;
+        Invalid::unless(
+            subject.is_log() || names.len() == 1,
+            "the subject",
+            "give one scenario, or the files of one log",
+        )?;
         let base = &subject.sources[0];
 
         let mut rivals = Vec::new();

@@ -2,10 +2,10 @@
 
 use super::common::{Form, check_positive};
 use super::{Destination, Report};
-use crate::formats::TableWriter;
+use crate::formats::{TableWriter, listed};
 use crate::report::{self, Document};
 use crate::signal::Orders;
-use crate::study::{Progress, Survey, SurveyOptions};
+use crate::study::{ChannelSurvey, Progress, SpindleHint, Survey, SurveyOptions};
 use crate::{Error, Invalid, Result};
 use serde::{Serialize, Serializer};
 use std::path::PathBuf;
@@ -55,22 +55,72 @@ pub fn features(request: &FeaturesRequest, progress: &dyn Progress) -> Result<Fe
     check_positive("rate_hz", rate_hz)?;
     let orders = spindle.map(Spindle::orders).transpose()?;
     progress.starting()?;
-    let options = SurveyOptions { rate_hz, window_s, orders, outline: false };
-    let survey = Survey::of(&request.file, options, progress)?;
-    Ok(FeaturesResult { survey, file: request.file.clone(), has_orders: orders.is_some() })
+    let options = SurveyOptions { rate_hz, window_s, orders: None, outline: false };
+    let file = request.file.clone();
+    let Some(set) = orders else {
+        return Ok(FeaturesResult {
+            survey: Survey::of(&file, options, progress)?,
+            spindle_rpm: None,
+            file,
+        });
+    };
+
+    // A first reading finds the cuts and the true speed. One that is 1% off would look like chatter.
+    let outline =
+        Survey::of(&file, SurveyOptions { window_s: None, outline: true, ..options }, progress)?;
+    let set_rpm = 60.0 * set.spindle_hz;
+    let true_rpm =
+        outline.spindle(SpindleHint { rpm: Some(set_rpm), flutes: Some(set.flutes) }).rpm();
+    let rpm = true_rpm.unwrap_or(set_rpm);
+    let orders = Some(Orders { spindle_hz: rpm / 60.0, ..set });
+    let mut survey = Survey::of(&file, SurveyOptions { orders, ..options }, progress)?;
+    let mut notes = vec![match true_rpm {
+        Some(rpm) => {
+            format!("the spindle turns at {rpm:.1} rpm, and its orders were taken from that")
+        }
+        None => format!(
+            "no force, vibration or sound bears out {set_rpm:.0} rpm, so the orders were taken from it as it is"
+        ),
+    }];
+    if let Some((cuts_s, window_s)) = outline.cuts_s(Some(rpm)).zip(window_s)
+        && survey.keep_index_within(&cuts_s, window_s) > 0
+    {
+        notes.push(
+            "the chatter index is empty in windows that are in air, or hold an entry or an exit"
+                .into(),
+        );
+    }
+    let is_slow = |channel: &&ChannelSurvey| {
+        channel
+            .track
+            .rate_hz()
+            .is_some_and(|rate_hz| rate_hz <= 2.0 * set.flutes as f64 * rpm / 60.0)
+    };
+    let slow =
+        Vec::from_iter(survey.channels.iter().filter(is_slow).map(|channel| &channel.track.name));
+    notes.extend((!slow.is_empty()).then(|| {
+        format!(
+            "the teeth strike faster than half the rate of {}, so there is no chatter index",
+            listed(slow)
+        )
+    }));
+    survey.notes.splice(0..0, notes);
+    Ok(FeaturesResult { survey, spindle_rpm: Some(rpm), file })
 }
 
 /// What [`features`] found. Its table may have millions of rows, so only [`Report::save`] gives it.
 pub struct FeaturesResult {
     /// Each channel with its windows.
     pub survey: Survey,
+    /// The speed whose orders were taken: the true one, where the signals show it.
+    pub spindle_rpm: Option<f64>,
     file: PathBuf,
-    has_orders: bool,
 }
 
 impl FeaturesResult {
     fn write_table(&self, to: &Destination) -> Result<()> {
-        let mut pieces = report::survey::features_table(&self.survey, self.has_orders).peekable();
+        let mut pieces =
+            report::survey::features_table(&self.survey, self.spindle_rpm.is_some()).peekable();
         let Some(first) = pieces.peek() else {
             return Err(Error::file(&self.file, "it is shorter than one window"));
         };
@@ -85,7 +135,7 @@ impl FeaturesResult {
 
 impl Serialize for FeaturesResult {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        report::survey::features_json(&self.survey).serialize(serializer)
+        report::survey::features_json(&self.survey, self.spindle_rpm).serialize(serializer)
     }
 }
 

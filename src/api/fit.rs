@@ -30,6 +30,8 @@ pub struct FitRequest {
     pub rate_hz: Option<f64>,
     /// The seed of the splits and the weights.
     pub seed: u64,
+    /// The sheet of a workbook, instead of the visible one with the most numbers.
+    pub sheet: Option<String>,
 }
 
 impl FitRequest {
@@ -49,6 +51,7 @@ impl FitRequest {
             folds: None,
             rate_hz: None,
             seed: Self::SEED,
+            sheet: None,
         }
     }
 }
@@ -56,13 +59,13 @@ impl FitRequest {
 /// Trains a model on a table, and scores it on groups that it has not seen. Once the training has
 /// begun it runs to its end, whatever `progress` says.
 pub fn fit(request: &FitRequest, progress: &dyn Progress) -> Result<FitResult> {
-    let FitRequest { table, target, group, features, model, folds, rate_hz, seed } =
+    let FitRequest { table, target, group, features, model, folds, rate_hz, seed, sheet } =
         request.clone();
     if let Some(folds) = folds {
         Invalid::outside("folds", folds, FitRequest::FOLDS)?;
     }
     let name = table.display().to_string();
-    let table = Table::read(&table)?;
+    let table = Table::read_sheet(&table, sheet.as_deref())?;
     progress.starting()?;
     stop_if_cancelled(progress)?;
     let options = FitOptions { target, group, features, model, folds, rate_hz, seed };

@@ -16,21 +16,25 @@ pub struct PredictRequest {
     pub model: PathBuf,
     /// A table with the model's input columns.
     pub table: PathBuf,
+    /// The sheet of a workbook, instead of the visible one with the most numbers.
+    pub sheet: Option<String>,
 }
 
 impl PredictRequest {
     /// This model on this table.
     pub fn new(model: impl Into<PathBuf>, table: impl Into<PathBuf>) -> Self {
-        Self { model: model.into(), table: table.into() }
+        Self { model: model.into(), table: table.into(), sheet: None }
     }
 }
 
 /// Applies a model to each row of a table, with a 90% interval.
 pub fn predict(request: &PredictRequest) -> Result<PredictResult> {
     let model: Model = read_stored(&request.model)?;
-    let predictions = model.predict_table(&Table::read(&request.table)?)?;
+    let table = Table::read_sheet(&request.table, request.sheet.as_deref())?;
+    let predictions = model.predict_table(&table)?;
+    let notes = model.inputs.account(&table);
     let name = request.table.display().to_string();
-    Ok(PredictResult { better_than_mean: model.useful, predictions, name, model })
+    Ok(PredictResult { better_than_mean: model.useful, predictions, notes, name, model })
 }
 
 /// What [`predict`] found.
@@ -40,6 +44,8 @@ pub struct PredictResult {
     pub better_than_mean: bool,
     /// One for each row.
     pub predictions: Vec<Prediction>,
+    /// What was taken from the table, and what was left out.
+    pub notes: Vec<String>,
     #[serde(skip)]
     name: String,
     #[serde(skip)]
@@ -48,7 +54,9 @@ pub struct PredictResult {
 
 impl Report for PredictResult {
     fn document(&self, _command: &str) -> Document {
-        report::model::predictions(&self.name, &self.model, &self.predictions)
+        let mut document = report::model::predictions(&self.name, &self.model, &self.predictions);
+        document.summary("").notes(&self.notes);
+        document
     }
 
     fn table(&self) -> Option<NamedTable> {

@@ -13,8 +13,10 @@ use std::path::PathBuf;
 /// What to replay.
 #[derive(Clone, Debug)]
 pub struct ReplayRequest {
-    /// A table with one row for each probe point, or the results of a CMM.
+    /// A table with one row for each probe point, the results of a CMM, or a folder of such files.
     pub log: PathBuf,
+    /// Further files of the same log.
+    pub more_logs: Vec<PathBuf>,
     /// The policy, and settings of `policy`, `guard` and `checks`.
     pub changes: Changes,
     /// How the log is read, with its tolerance.
@@ -28,6 +30,7 @@ impl ReplayRequest {
     pub fn new(log: impl Into<PathBuf>, tolerance_um: f64) -> Self {
         Self {
             log: log.into(),
+            more_logs: Vec::new(),
             changes: Changes::default(),
             options: LogOptions::within(tolerance_um),
             own_policy: None,
@@ -39,7 +42,10 @@ impl ReplayRequest {
 pub fn replay(request: &ReplayRequest, progress: &dyn Progress) -> Result<ReplayResult> {
     let ReplayRequest { changes, options, own_policy, .. } = request;
     let mut replay = options.replay(&options.source(&changes.settings())?);
-    let log = MeasuredLog::read(&request.log, &options.columns)?;
+    let log = MeasuredLog::read_all(
+        &[std::slice::from_ref(&request.log), &request.more_logs].concat(),
+        &options.columns,
+    )?;
     let mut notes = log.notes;
     notes.extend(replay.check(&log.series)?);
     progress.starting()?;
@@ -56,7 +62,10 @@ pub fn replay(request: &ReplayRequest, progress: &dyn Progress) -> Result<Replay
             notes.push(notice.text.clone());
         }
     }
-    let name = request.log.display().to_string();
+    let mut name = request.log.display().to_string();
+    if !request.more_logs.is_empty() {
+        name += &format!(" and {} more", request.more_logs.len());
+    }
     Ok(ReplayResult { series, uncompensated, notes, name, replay })
 }
 

@@ -2,6 +2,7 @@
 
 pub mod drift;
 pub mod forces;
+pub mod hammer;
 pub mod modes;
 
 use serde::Serialize;

@@ -7,8 +7,8 @@ use super::terminal::Terminal;
 use super::values::{one_of, positive};
 use crate::Result;
 use crate::api::{
-    self, CalibrateRequest, Destination, DriftRequest, Feeds, ForcesRequest, ModesRequest,
-    ResponseAxis,
+    self, CalibrateRequest, Destination, DriftRequest, Feeds, ForcesRequest, HammerChannels,
+    ModesRequest, ResponseAxis,
 };
 use crate::formats::ResponseKind;
 use std::path::PathBuf;
@@ -64,17 +64,17 @@ struct Forces {
     rate_hz: Option<f64>,
 }
 
-/// Modes, from the frequency response of a tap test at the tool's tip
+/// Modes, from a tap test at the tool's tip: its frequency response, or its raw records
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  millrig calibrate modes x.uff y.uff --out modes.yaml")]
 struct Modes {
-    /// UFF 58 files or tables: x and then y, unless they name their direction
-    #[arg(required = true, num_args = 1..=2)]
+    /// The files: x and then y, unless they name their direction; with --axis, any number of raw records
+    #[arg(required = true)]
     responses: Vec<PathBuf>,
     /// The axis of a single response
     #[arg(long, value_parser = one_of::<ResponseAxis>(&["x", "y", "both"]))]
     axis: Option<ResponseAxis>,
-    /// What the response is, if the file does not say
+    /// What the response is, in SI units, if the file does not say
     #[arg(long)]
     kind: Option<KindName>,
     /// The lowest frequency to fit
@@ -83,6 +83,21 @@ struct Modes {
     /// The highest
     #[arg(long, default_value_t = ModesRequest::TO_HZ)]
     to_hz: f64,
+    /// The hammer's channel in a raw record [default: the one force]
+    #[arg(long, value_name = "NAME")]
+    force_channel: Option<String>,
+    /// The sensor's channel [default: the one motion along the blow]
+    #[arg(long, value_name = "NAME")]
+    response_channel: Option<String>,
+    /// What one unit of the hammer's channel is, such as lbf or "444.8 N"
+    #[arg(long, value_name = "UNIT")]
+    force_unit: Option<String>,
+    /// What one unit of the sensor's channel is, such as g or "100 g"
+    #[arg(long, value_name = "UNIT")]
+    response_unit: Option<String>,
+    /// The sample rate, for raw records that give none
+    #[arg(long, value_name = "R", value_parser = positive)]
+    rate_hz: Option<f64>,
 }
 
 /// Setting, wear, warm-up and noise, from a probe or CMM log
@@ -90,8 +105,11 @@ struct Modes {
 #[command(after_help = "Example:\n  \
         millrig calibrate drift probe.csv --scenario job.yaml --out drift.yaml")]
 struct Drift {
-    /// A table with one row for each probe point, or the results of a CMM
+    /// A table with one row for each probe point, the results of a CMM, or a folder of such files
     log: PathBuf,
+    /// Further files of the same log
+    #[arg(value_name = "MORE")]
+    more_logs: Vec<PathBuf>,
     /// The scenario that the fragment will extend [default: all defaults]
     #[arg(long)]
     scenario: Option<String>,
@@ -135,14 +153,24 @@ impl From<Forces> for ForcesRequest {
 }
 
 impl From<Modes> for ModesRequest {
-    fn from(Modes { responses, axis, kind, from_hz, to_hz }: Modes) -> Self {
-        Self { responses, axis, kind: kind.map(Into::into), from_hz, to_hz }
+    fn from(typed: Modes) -> Self {
+        let Modes {
+            responses, axis, kind, from_hz, to_hz, force_unit, response_unit, rate_hz, ..
+        } = typed;
+        let hammer = HammerChannels {
+            force: typed.force_channel,
+            response: typed.response_channel,
+            force_unit,
+            response_unit,
+            rate_hz,
+        };
+        Self { responses, axis, kind: kind.map(Into::into), from_hz, to_hz, hammer }
     }
 }
 
 impl From<Drift> for DriftRequest {
-    fn from(Drift { log, scenario, early, columns }: Drift) -> Self {
-        Self { log, columns: columns.into(), scenario, early }
+    fn from(Drift { log, more_logs, scenario, early, columns }: Drift) -> Self {
+        Self { log, more_logs, columns: columns.into(), scenario, early }
     }
 }
 

@@ -16,6 +16,9 @@ use crate::api::{CompareRequest, StudyRequest};
 pub(super) struct Arguments {
     /// A scenario, or a log
     subject: String,
+    /// Further files of the same log
+    #[arg(value_name = "MORE")]
+    more_logs: Vec<String>,
     /// The policies, each with any `:key=value` of its own; the first is the yardstick
     #[arg(
         long,
@@ -47,6 +50,7 @@ impl Arguments {
     pub fn typed(self) -> Typed {
         let request = CompareRequest {
             policies: self.policy,
+            more_logs: self.more_logs,
             set: self.set,
             seed: self.seed,
             seeds: self.seeds,

@@ -21,7 +21,7 @@ pub(super) struct Arguments {
     /// The sample rate, for a file that gives none or has uneven time stamps
     #[arg(long, value_name = "R", value_parser = positive)]
     rate_hz: Option<f64>,
-    /// The spindle's speed, to add band energies at its orders and a chatter index
+    /// The spindle's set speed, to find the true one and add band energies at its orders and a chatter index
     #[arg(long, value_parser = positive, requires = "flutes")]
     rpm: Option<f64>,
     /// The tool's teeth

@@ -40,6 +40,9 @@ pub(super) struct Arguments {
     /// The seed of the splits and the weights
     #[arg(long, value_name = "N", default_value_t = FitRequest::SEED)]
     seed: u64,
+    /// The sheet of a workbook [default: the visible one with the most numbers]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
     /// Write the model here
     #[arg(long, value_name = "MODEL")]
     out: Option<PathBuf>,
@@ -88,9 +91,10 @@ impl From<ModelName> for Kind {
 
 impl Arguments {
     pub fn run(self, common: &Common) -> Result<Outcome> {
-        let Self { table, target, group, features, model, folds, rate_hz, seed, .. } = self;
+        let Self { table, target, group, features, model, folds, rate_hz, seed, sheet, .. } = self;
         let model = model.into();
-        let request = FitRequest { table, target, group, features, model, folds, rate_hz, seed };
+        let request =
+            FitRequest { table, target, group, features, model, folds, rate_hz, seed, sheet };
         let model_file = self.out.map(|path| common.destination(&path));
         let page = Out { out: self.report };
         let check = || {

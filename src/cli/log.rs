@@ -67,6 +67,9 @@ pub(super) struct Columns {
     /// and across 1 or 2 walls; may be repeated. It is needed where the file does not say
     #[arg(long = "size", value_name = "[TEXT=]SIDE,WALLS")]
     sizes: Vec<String>,
+    /// The sheet of a workbook [default: the visible one with the most numbers]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
 }
 
 impl From<Columns> for LogColumns {
@@ -84,6 +87,7 @@ impl From<Columns> for LogColumns {
             filters: typed.filters,
             unit: typed.unit,
             sizes: typed.sizes,
+            sheet: typed.sheet,
         }
     }
 }

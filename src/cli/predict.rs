@@ -14,13 +14,16 @@ pub(super) struct Arguments {
     model: PathBuf,
     /// A table with the model's input columns
     table: PathBuf,
+    /// The sheet of a workbook [default: the visible one with the most numbers]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
     #[command(flatten)]
     out: Out,
 }
 
 impl Arguments {
     pub fn run(self, common: &Common) -> Result<Outcome> {
-        let request = PredictRequest { model: self.model, table: self.table };
+        let request = PredictRequest { model: self.model, table: self.table, sheet: self.sheet };
         self.out.deliver(common, &api::predict(&request)?)
     }
 }

@@ -13,8 +13,11 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  millrig replay probe.csv --policy fusion --tolerance-um 20")]
 pub(super) struct Arguments {
-    /// A table with one row for each probe point, or the results of a CMM
+    /// A table with one row for each probe point, the results of a CMM, or a folder of such files
     log: PathBuf,
+    /// Further files of the same log
+    #[arg(value_name = "MORE")]
+    more_logs: Vec<PathBuf>,
     #[command(flatten)]
     changes: Changes,
     #[command(flatten)]
@@ -27,6 +30,7 @@ impl Arguments {
     pub fn run(self, common: &Common) -> Result<Outcome> {
         let request = ReplayRequest {
             log: self.log,
+            more_logs: self.more_logs,
             changes: self.changes.into(),
             options: self.options.into(),
             own_policy: None,

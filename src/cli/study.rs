@@ -20,12 +20,11 @@ pub(super) struct Study {
     journal: Option<PathBuf>,
 }
 
-fn share(text: &str) -> Result<Share, &'static str> {
-    let parse = || {
-        let (index, count) = text.split_once('/')?;
-        Share::new(index.parse().ok()?, count.parse().ok()?).ok()
-    };
-    parse().ok_or("write it as 3/8, counting from 1")
+fn share(text: &str) -> Result<Share, String> {
+    let numbers =
+        text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+    let (index, count) = numbers.ok_or("write it as 3/8, counting from 1")?;
+    Share::new(index, count).map_err(|error| error.to_string())
 }
 
 impl Study {

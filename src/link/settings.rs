@@ -2,8 +2,8 @@
 
 use super::fanuc::Mailbox;
 use super::{DaqSettings, Tooling};
-use crate::formats::{GaugeSettings, read_text};
-use crate::{Checked, Error, Invalid, Result};
+use crate::formats::{GaugeSettings, YamlFile, read_text};
+use crate::{Checked, Invalid, Result};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 
@@ -71,7 +71,12 @@ impl Default for LinkSettings {
 impl LinkSettings {
     /// Reads a YAML file.
     pub fn read(path: &Path) -> Result<Self> {
-        serde_yaml::from_str(&read_text(path, BYTES_MAX)?).map_err(|error| Error::file(path, error))
+        YamlFile::parse(
+            &path.display().to_string(),
+            read_text(path, BYTES_MAX)?,
+            "the file of a link",
+        )?
+        .settings()
     }
 
     /// Refuses settings that make no sense.

@@ -8,12 +8,14 @@ mod interpreter;
 mod modal;
 mod parser;
 mod programs;
+mod summary;
 
 pub use compensation::{Point, Side, centre_at_end};
 pub use expression::Value;
 pub use interpreter::{Block, Interpreter, Step, Variables};
 pub use modal::{Modal, Motion};
 pub use programs::Programs;
+pub use summary::Summary;
 
 /// Why a program cannot be read or run.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -5,7 +5,7 @@ use super::parser::{Parser, Statement};
 use std::ops::Range;
 
 /// A control's own blocks are far shorter, and a long sum would nest without end.
-const CODE_LENGTH_MAX: usize = 1024;
+pub(super) const CODE_LENGTH_MAX: usize = 1024;
 
 /// A line that holds a statement.
 #[derive(Clone, Debug)]
@@ -26,7 +26,7 @@ pub struct Programs {
 }
 
 /// A line's code, in capitals and with no spaces, and its comments.
-fn split_comments(text: &str) -> (String, String) {
+pub(super) fn split_comments(text: &str) -> (String, String) {
     let mut code = String::new();
     let mut comment = String::new();
     let mut in_comment = false;

@@ -32,7 +32,7 @@ impl Windows {
     /// Cuts the longest cut into disjoint windows, each a whole number of
     /// `period` samples if it can be.
     pub fn of(channels: &mut [Vec<f32>], rate_hz: f64, period: f64) -> Self {
-        let cut = isolate_cut(channels, rate_hz);
+        let cut = isolate_cut(channels, rate_hz, None);
         let count = WINDOWS.min(cut.len() / WINDOW_SAMPLES_MIN).max(1);
         let room = (cut.len() / count) as f64;
         let length = if room >= period { (room / period).floor() * period } else { room };

@@ -1,9 +1,9 @@
-//! The reports of `inspect` and `features`.
+//! The report of `features`, and what `inspect` says of channels and columns.
 
-use super::signals::spectrum_chart;
 use super::tables::{Tidy, counts, numbers, texts};
 use super::{Chart, Document, Style, Table, number};
 use crate::formats::{self, Timing};
+use crate::numeric::stats;
 use crate::signal::{FEATURES, ORDER_FEATURES};
 use crate::study::{ChannelSurvey, Survey, Window};
 use serde::{Serialize, Serializer};
@@ -12,9 +12,7 @@ use serde_json::{Value, json};
 /// The table is written this many rows at a time.
 const PIECE_ROWS: usize = 4096;
 const NOTES_MAX: usize = 12;
-const CHANNELS_DRAWN: usize = 24;
-const CUTS_LISTED: usize = 30;
-const SPECTRUM_SAMPLES_MIN: usize = 16;
+pub(super) const CHANNELS_DRAWN: usize = 24;
 
 /// A window's features by name.
 fn named(window: &Window) -> impl Iterator<Item = (&'static str, f64)> {
@@ -42,7 +40,7 @@ impl Serialize for Features<'_> {
 }
 
 /// The features for programs. It is written out as it is made, since there may be millions.
-pub fn features_json(survey: &Survey) -> impl Serialize {
+pub fn features_json(survey: &Survey, spindle_rpm: Option<f64>) -> impl Serialize {
     #[derive(Serialize)]
     struct Channel<'a> {
         #[serde(flatten)]
@@ -52,10 +50,13 @@ pub fn features_json(survey: &Survey) -> impl Serialize {
     #[derive(Serialize)]
     struct Whole<'a> {
         notes: &'a [String],
+        #[serde(skip_serializing_if = "Option::is_none")]
+        spindle_rpm: Option<f64>,
         channels: Vec<Channel<'a>>,
     }
     Whole {
         notes: &survey.notes,
+        spindle_rpm,
         channels: survey
             .channels
             .iter()
@@ -64,7 +65,7 @@ pub fn features_json(survey: &Survey) -> impl Serialize {
     }
 }
 
-fn about(channel: &ChannelSurvey) -> Value {
+pub(super) fn about(channel: &ChannelSurvey) -> Value {
     let track = &channel.track;
     json!({
         "name": track.name,
@@ -108,7 +109,7 @@ pub fn features_table(survey: &Survey, with_orders: bool) -> impl Iterator<Item 
 }
 
 /// What was understood of each channel.
-pub fn overview(name: &str, survey: &Survey) -> Document {
+pub(super) fn overview(name: &str, what: &str, survey: &Survey) -> Document {
     let longest_s = survey
         .channels
         .iter()
@@ -120,7 +121,7 @@ pub fn overview(name: &str, survey: &Survey) -> Document {
             format!(" over {} s", number(length_s))
         });
     let headline = format!(
-        "It is {}: {}{length}.",
+        "It is {what}, as {}: {}{length}.",
         survey.format,
         super::counted(survey.channels.len() as u64, "channel")
     );
@@ -147,12 +148,36 @@ pub fn overview(name: &str, survey: &Survey) -> Document {
         survey.channels.iter().map(row),
     ));
     document.notes(&survey.notes[..survey.notes.len().min(NOTES_MAX)]);
+    if survey.notes.len() > NOTES_MAX {
+        document.text(format!("--json gives {} more notes.", survey.notes.len() - NOTES_MAX));
+    }
     document
+}
+
+/// The median and the greatest chatter index of each channel that has any.
+fn chatter_table(survey: &Survey) -> Table {
+    let row = |channel: &ChannelSurvey| {
+        let all = channel
+            .windows
+            .iter()
+            .filter_map(|window| window.orders.as_deref().map(|&[.., index]| index));
+        let indices = Vec::from_iter(all.filter(|index| index.is_finite()));
+        let [median, greatest] =
+            [stats::median(&indices), stats::greatest(indices.iter().copied())]
+                .map(|index| format!("{index:.3}"));
+        (!indices.is_empty())
+            .then(|| [channel.track.name.clone(), indices.len().to_string(), median, greatest])
+    };
+    Table::new(
+        &["Channel", "Windows with an index", "Median chatter index", "Greatest"],
+        survey.channels.iter().filter_map(row),
+    )
 }
 
 /// The report of `features`.
 pub fn features(name: &str, survey: &Survey) -> Document {
-    let mut document = overview(name, survey);
+    let mut document = overview(name, "a recording", survey);
+    document.table(chatter_table(survey));
     let windows = survey.channels.iter().map(|channel| channel.windows.len() as u64).sum();
     document.text(format!(
         "{} in all. --out features.csv or --json gives their features.",
@@ -172,59 +197,17 @@ pub fn features(name: &str, survey: &Survey) -> Document {
     document
 }
 
-/// The report of `inspect` on a recording.
-pub fn inspection(name: &str, survey: &Survey) -> (Document, Value) {
-    let mut document = overview(name, survey);
-    let cuts = survey.cuts_s();
-    let unit =
-        if survey.channels[0].track.timing == Timing::Unknown { "sample" } else { "time, s" };
-    match &cuts {
-        Some(cuts) => document.table(Table::new(
-            &["Cut", &format!("Entry, {unit}"), "Exit"],
-            (1..)
-                .zip(cuts)
-                .take(CUTS_LISTED)
-                .map(|(cut, span): (u32, _)| [cut.to_string(), number(span.0), number(span.1)]),
-        )),
-        None => document.text("No entry or exit was found: the record is all cutting, or all air."),
-    };
-    for channel in survey.channels.iter().take(CHANNELS_DRAWN) {
-        let track = &channel.track;
-        let extremes = channel
-            .outline
-            .iter()
-            .flat_map(|(time_s, block)| [(*time_s, block.min), (*time_s, block.max)]);
-        document.chart(
-            Chart::new(&track.name, unit, &track.unit)
-                .spans("cutting", cuts.clone().unwrap_or_default())
-                .series("", Style::Line, extremes),
-        );
-        if let Some(rate_hz) =
-            track.rate_hz().filter(|_| channel.liveliest.len() >= SPECTRUM_SAMPLES_MIN)
-        {
-            document.chart(spectrum_chart(&track.name, &track.unit, rate_hz, &channel.liveliest));
-        }
-    }
-    let cuts: Vec<Value> =
-        cuts.iter().flatten().map(|cut| json!({ "start_s": cut.0, "end_s": cut.1 })).collect();
-    let channels: Vec<Value> = survey.channels.iter().map(about).collect();
-    (
-        document,
-        json!({
-            "format": survey.format.to_string(),
-            "channels": channels,
-            "cuts": cuts,
-            "notes": survey.notes,
-        }),
-    )
-}
-
 /// The report of `inspect` on a table.
-pub fn table(name: &str, format: formats::Format, table: &formats::Table) -> (Document, Value) {
+pub fn table(name: &str, table: &formats::Table) -> (Document, Value) {
+    let format = table.format();
     let mut document = Document::new(
         name,
         None,
-        format!("It is {format}: {} rows under {} headings.", table.len(), table.names().len()),
+        format!(
+            "It is a table, as {format}: {} rows under {} headings.",
+            table.len(),
+            table.names().len()
+        ),
     );
     let describe = |(column, heading): (usize, &String)| {
         let holds = if table.numbers(column).is_ok() { "numbers" } else { "text" };
@@ -241,5 +224,10 @@ pub fn table(name: &str, format: formats::Format, table: &formats::Table) -> (Do
     let columns: Vec<Value> =
         rows.iter().map(|row| json!({ "name": row[0], "unit": row[1], "holds": row[2] })).collect();
     document.table(Table::new(&["Column", "Unit", "Holds", "Missing", "First"], rows));
-    (document, json!({ "format": format.to_string(), "rows": table.len(), "columns": columns }))
+    let notes = table.account();
+    document.notes(&notes);
+    (
+        document,
+        json!({ "holds": "table", "format": format.to_string(), "rows": table.len(), "columns": columns, "notes": notes }),
+    )
 }

@@ -28,7 +28,7 @@ const SCENARIOS: &[(&str, &str)] = scenarios![
 ];
 
 static PRESETS: LazyLock<Value> = LazyLock::new(|| {
-    serde_yaml::from_str(include_str!("presets.yaml")).expect("the presets are valid YAML")
+    crate::formats::yaml::parse(include_str!("presets.yaml")).expect("the presets are valid YAML")
 });
 
 /// The names of the built-in scenarios.

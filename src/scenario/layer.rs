@@ -1,7 +1,8 @@
 //! One file of a scenario, with the files that it extends.
 
-use super::{VERSION, builtin, locate, tree};
+use super::{VERSION, builtin, tree};
 use crate::error::nearest;
+use crate::formats::YamlFile;
 use crate::{Error, Invalid, Result, formats};
 use serde_yaml::{Mapping, Value};
 use std::path::{Path, PathBuf};
@@ -9,109 +10,65 @@ use std::path::{Path, PathBuf};
 const BYTES_MAX: u64 = 1 << 20;
 const FILES_MAX: usize = 32;
 
-#[derive(Clone, Debug)]
-pub(super) struct Layer {
-    /// Its path or built-in name.
-    pub origin: String,
-    pub text: String,
-    pub tree: Value,
-}
-
-impl Layer {
-    /// An error that shows a line of this file.
-    fn at(&self, (line, column): (usize, usize), problem: impl std::fmt::Display) -> Error {
-        let shown: String =
-            self.text.lines().nth(line - 1).unwrap_or_default().chars().take(200).collect();
-        let origin = &self.origin;
-        let margin = line.to_string().len();
-        let indent = column.min(200);
-        Error::Input(format!(
-            "{problem}\n{:margin$}--> {origin}:{line}:{column}\n{line} | {shown}\n{:margin$} | {:>indent$}",
-            "", "", "^"
-        ))
+/// Parses text, and adds the files that it extends and then itself to `layers`.
+pub(super) fn parse(
+    origin: &str,
+    text: String,
+    folder: &Path,
+    depth: usize,
+    layers: &mut Vec<YamlFile>,
+) -> Result<()> {
+    let mut layer = YamlFile::parse(origin, text, "a scenario")?;
+    let Some(keys) = layer.tree.as_mapping_mut() else {
+        return Err(Error::Input(format!(
+            "{origin} is not a scenario: it has no keys; `millrig init` writes one to start from"
+        )));
+    };
+    let version = keys.get("version").and_then(Value::as_u64);
+    let extends = keys.remove("extends");
+    let fault = |key: &str, problem: String| layer.fault(&Invalid { key: key.into(), problem });
+    if version.is_some_and(|version| version > VERSION.into()) {
+        return Err(fault(
+            "version",
+            format!("this release reads scenarios up to version {VERSION}; upgrade millrig"),
+        ));
     }
-
-    /// An error that shows the line of `key`, if this file has it.
-    pub fn blame(&self, key: &str, invalid: &Invalid) -> Option<Error> {
-        Some(self.at(locate::place(&self.text, key)?, invalid))
-    }
-
-    pub fn fault(&self, invalid: &Invalid) -> Error {
-        self.blame(&invalid.key, invalid)
-            .unwrap_or_else(|| Error::Input(format!("{}: {invalid}", self.origin)))
-    }
-
-    /// Parses text, and adds the files that it extends and then itself to `layers`.
-    pub fn parse(
-        origin: &str,
-        text: String,
-        folder: &Path,
-        depth: usize,
-        layers: &mut Vec<Self>,
-    ) -> Result<()> {
-        let mut layer = Self { origin: origin.into(), text, tree: Value::Null };
-        layer.tree = locate::parse(&layer.text).map_err(|error| {
-            let problem = error.to_string();
-            let problem = format!(
-                "{origin} is not a scenario: {}",
-                problem.split(" at line ").next().unwrap_or_default()
-            );
-            let problem = &problem[..problem.floor_char_boundary(300)];
-            error.location().map_or(Error::Input(problem.into()), |at| {
-                layer.at((at.line(), at.column()), problem)
-            })
-        })?;
-        let Some(keys) = layer.tree.as_mapping_mut() else {
-            return Err(Error::Input(format!(
-                "{origin} is not a scenario: it has no keys; `millrig init` writes one to start from"
-            )));
-        };
-        let version = keys.get("version").and_then(Value::as_u64);
-        let extends = keys.remove("extends");
-        let fault = |key: &str, problem: String| layer.fault(&Invalid { key: key.into(), problem });
-        if version.is_some_and(|version| version > VERSION.into()) {
+    for parent in extends
+        .iter()
+        .flat_map(|value| value.as_sequence().map_or(std::slice::from_ref(value), |list| list))
+    {
+        let name =
+            parent.as_str().ok_or_else(|| fault("extends", "give a name or a path".into()))?;
+        if depth + layers.len() >= FILES_MAX {
             return Err(fault(
-                "version",
-                format!("this release reads scenarios up to version {VERSION}; upgrade millrig"),
+                "extends",
+                format!("files extend each other in a circle, or there are over {FILES_MAX}"),
             ));
         }
-        for parent in extends
-            .iter()
-            .flat_map(|value| value.as_sequence().map_or(std::slice::from_ref(value), |list| list))
-        {
-            let name =
-                parent.as_str().ok_or_else(|| fault("extends", "give a name or a path".into()))?;
-            if depth + layers.len() >= FILES_MAX {
-                return Err(fault(
-                    "extends",
-                    format!("files extend each other in a circle, or there are over {FILES_MAX}"),
-                ));
-            }
-            let (origin, text, folder) = find(name, folder, Some(origin))
-                .map_err(|error| fault("extends", error.to_string()))?;
-            Self::parse(&origin, text, &folder, depth + 1, layers)?;
-        }
-        if let Some(Value::String(model)) =
-            layer.tree.get_mut("roughness").and_then(|keys| keys.get_mut("model"))
-        {
-            *model = folder.join(&model).display().to_string();
-        }
-        // A word of the command that names a file beside the scenario means that file.
-        if let Some(command) = layer.tree.get_mut("policy").and_then(|keys| keys.get_mut("command"))
-            && let Some(words) = command
-                .as_str()
-                .map_or_else(|| serde_yaml::from_value(command.clone()).ok(), shlex::split)
-        {
-            let placed = |word: String| {
-                Some(folder.join(&word))
-                    .filter(|path| path.is_file())
-                    .map_or(word, |path| path.display().to_string())
-            };
-            *command = words.into_iter().map(placed).collect();
-        }
-        layers.push(layer);
-        Ok(())
+        let (origin, text, folder) = find(name, folder, Some(origin))
+            .map_err(|error| fault("extends", error.to_string()))?;
+        parse(&origin, text, &folder, depth + 1, layers)?;
     }
+    if let Some(Value::String(model)) =
+        layer.tree.get_mut("roughness").and_then(|keys| keys.get_mut("model"))
+    {
+        *model = folder.join(&model).display().to_string();
+    }
+    // A word of the command that names a file beside the scenario means that file.
+    if let Some(command) = layer.tree.get_mut("policy").and_then(|keys| keys.get_mut("command"))
+        && let Some(words) = command
+            .as_str()
+            .map_or_else(|| serde_yaml::from_value(command.clone()).ok(), shlex::split)
+    {
+        let placed = |word: String| {
+            Some(folder.join(&word))
+                .filter(|path| path.is_file())
+                .map_or(word, |path| path.display().to_string())
+        };
+        *command = words.into_iter().map(placed).collect();
+    }
+    layers.push(layer);
+    Ok(())
 }
 
 /// The name, text and folder of a scenario file, or else of a built-in. A file may extend the

@@ -7,7 +7,6 @@ mod factorial;
 mod jobs;
 mod layer;
 pub use factorial::Factorial;
-mod locate;
 mod ranges;
 mod schema;
 mod source;

@@ -1,9 +1,9 @@
 //! A scenario as it was written: its files, its overrides and its ranges.
 
-use super::layer::{self, Layer};
-use super::{Range, Scenario, locate, ranges, tree};
-use crate::error::nearest;
+use super::layer;
+use super::{Range, Scenario, ranges, tree};
 use crate::formats::read_stored;
+use crate::formats::{YamlFile, explain, yaml};
 use crate::{Error, Invalid, Result};
 use serde_yaml::{Mapping, Value};
 use std::path::Path;
@@ -13,7 +13,7 @@ use std::sync::Arc;
 #[derive(Clone, Debug)]
 pub struct Source {
     name: String,
-    layers: Arc<Vec<Layer>>,
+    layers: Arc<Vec<YamlFile>>,
     /// The keys that were set from outside the files.
     overridden: Vec<String>,
     merged: Value,
@@ -27,42 +27,6 @@ pub struct Source {
 
 /// No key lies deeper than this.
 const KEY_STEPS_MAX: usize = 16;
-
-/// Turns the deserialiser's complaint into one for a person.
-fn explain(error: &serde_path_to_error::Error<serde_yaml::Error>) -> Invalid {
-    let key = error.path().to_string().replace('[', ".").replace(']', "");
-    let problem = error.inner().to_string();
-    let quoted: Vec<&str> = problem.split('`').skip(1).step_by(2).collect();
-    let problem = match &quoted[..] {
-        [typed, known @ ..] if problem.starts_with("unknown ") => {
-            let what = if problem.starts_with("unknown field") {
-                "there is no such key"
-            } else {
-                "there is no such choice"
-            };
-            match nearest(typed, known.iter().copied()) {
-                Some(near) => format!("{what}; did you mean `{near}`?"),
-                None => format!("{what}; use one of {}", known.join(", ")),
-            }
-        }
-        [missing] if problem.starts_with("missing field") => format!("`{missing}` is missing"),
-        _ => {
-            let wanted = match problem.rsplit_once(", expected ").map(|(_, wanted)| wanted) {
-                Some("f64") => "a number, with a decimal point and no unit",
-                Some("u64" | "u32" | "usize") => "a whole number, not below 0",
-                Some("field identifier") => {
-                    "numbers with a decimal point, since a comma parts keys"
-                }
-                Some("a boolean") => "true or false",
-                Some("a sequence") => "a list, such as [a, b]",
-                Some(wanted) if wanted.starts_with("struct") => "keys and values",
-                _ => return Invalid { key, problem },
-            };
-            format!("give {wanted}")
-        }
-    };
-    Invalid { key, problem }
-}
 
 impl Source {
     /// Opens a YAML file, or a built-in scenario by its name.
@@ -94,7 +58,7 @@ impl Source {
 
     fn unchecked(name: &str, text: String, folder: &Path) -> Result<Self> {
         let mut layers = Vec::new();
-        Layer::parse(name, text, folder, 0, &mut layers)?;
+        layer::parse(name, text, folder, 0, &mut layers)?;
         let mut merged: Value = Mapping::from_iter([("material".into(), "c45".into())]).into();
         for (index, layer) in layers.iter().enumerate() {
             // These describe one file, and are not handed down.
@@ -125,7 +89,7 @@ impl Source {
             };
             let (key, value) =
                 setting.split_once('=').ok_or_else(|| fault(&"write it as key.path=value"))?;
-            Ok((key.trim().to_string(), locate::parse(value).map_err(|error| fault(&error))?))
+            Ok((key.trim().to_string(), yaml::parse(value).map_err(|error| fault(&error))?))
         });
         self.with(parsed.collect::<Result<Vec<_>>>()?)
     }

@@ -23,6 +23,11 @@ const EXIT_ACTIVITY: f64 = 0.4;
 /// A record has air in it only if one block in this many is air.
 const BLOCKS_PER_AIR_MAX: usize = 50;
 
+/// Bursts are teeth if this many of their periods agree to within this share, and are under this long.
+const TOOTH_PERIODS_MIN: usize = 3;
+const TOOTH_TIMING_SHARE: f64 = 0.05;
+const TOOTH_PERIOD_S_MAX: f64 = 0.7;
+
 /// A block lasts this long, unless the record would then have too few.
 const BLOCK_S: f64 = 0.1;
 const RECORD_BLOCKS_MIN: usize = 100;
@@ -125,13 +130,31 @@ impl CuttingSign {
     }
 }
 
-/// The blocks in which the tool cuts, by the median of the channels that show it.
+/// The blocks from one tooth to the next, if these bursts are a slow cutter's teeth, and else 0. Teeth follow
+/// each other closely, and keep their time.
+fn tooth_blocks(bursts: &[Range<usize>], block_s: f64) -> f64 {
+    let periods =
+        Vec::from_iter(bursts.windows(2).map(|pair| (pair[1].start - pair[0].start) as f64));
+    let usual = stats::median(&periods);
+    let on_time = periods
+        .iter()
+        .filter(|&&period| (period - usual).abs() <= 1.0 + TOOTH_TIMING_SHARE * usual)
+        .count();
+    let keeps_time = on_time >= TOOTH_PERIODS_MIN && 2 * on_time > periods.len();
+    if keeps_time && usual * block_s < TOOTH_PERIOD_S_MAX { usual } else { 0.0 }
+}
+
+/// The blocks in which the tool cuts, by the median of the channels that show it. Each lasts `block_s`.
 /// `None` if no channel has two levels, as in a record that is all cutting.
-pub fn find_cuts(channels: &[Vec<Moments>]) -> Option<Vec<Range<usize>>> {
+pub fn find_cuts(
+    channels: &[Vec<Moments>],
+    block_s: f64,
+    revolution_s: Option<f64>,
+) -> Option<Vec<Range<usize>>> {
     let signs: Vec<CuttingSign> =
         channels.iter().filter_map(|blocks| CuttingSign::of(blocks)).collect();
     let blocks = signs.first()?.activities.len();
-    let mut cuts: Vec<Range<usize>> = Vec::new();
+    let mut bursts: Vec<Range<usize>> = Vec::new();
     let mut is_cutting = false;
     for block in 0..blocks {
         let activities: Vec<f64> = signs.iter().map(|sign| sign.activities[block]).collect();
@@ -140,9 +163,21 @@ pub fn find_cuts(channels: &[Vec<Moments>]) -> Option<Vec<Range<usize>>> {
         if !is_cutting {
             continue;
         }
-        match cuts.last_mut() {
+        match bursts.last_mut() {
             Some(last) if block < last.end + BLOCKS_MIN => last.end = block + 1,
-            _ => cuts.push(block..block + 1),
+            _ => bursts.push(block..block + 1),
+        }
+    }
+    // A pause between two teeth is no air, and nor is one as short at either end of the record.
+    let pause_min = revolution_s
+        .map_or_else(|| tooth_blocks(&bursts, block_s), |revolution_s| revolution_s / block_s)
+        as usize;
+    let mut cuts: Vec<Range<usize>> = Vec::new();
+    for Range { start, end } in bursts {
+        let end = if blocks - end < pause_min { blocks } else { end };
+        match cuts.last_mut() {
+            Some(last) if start < last.end + pause_min => last.end = end,
+            _ => cuts.push(if start < pause_min { 0 } else { start }..end),
         }
     }
     cuts.retain(|cut| cut.len() >= BLOCKS_MIN);
@@ -177,7 +212,11 @@ fn remove_drift(values: &mut [f32], places: &[f64], zeros: &[f64], count: usize)
 
 /// Takes each channel's drift out by a line through the samples cut in air, and gives the samples
 /// of the longest cut. With no air in the record, that is all of them, unchanged.
-pub fn isolate_cut(channels: &mut [Vec<f32>], rate_hz: f64) -> Range<usize> {
+pub fn isolate_cut(
+    channels: &mut [Vec<f32>],
+    rate_hz: f64,
+    revolution_s: Option<f64>,
+) -> Range<usize> {
     let count = channels.iter().map(Vec::len).min().unwrap_or(0);
     let length =
         ((BLOCK_S * rate_hz) as usize).min(count / RECORD_BLOCKS_MIN).max(BLOCK_SAMPLES_MIN);
@@ -185,7 +224,9 @@ pub fn isolate_cut(channels: &mut [Vec<f32>], rate_hz: f64) -> Range<usize> {
         .iter()
         .map(|values| values[..count].chunks_exact(length).map(Moments::brief).collect())
         .collect();
-    let Some(cuts) = find_cuts(&blocks) else { return 0..count };
+    let Some(cuts) = find_cuts(&blocks, length as f64 / rate_hz, revolution_s) else {
+        return 0..count;
+    };
 
     let is_clear_of = |block: usize, cut: &Range<usize>| {
         block + AIR_MARGIN_BLOCKS < cut.start || block >= cut.end + AIR_MARGIN_BLOCKS

@@ -236,6 +236,25 @@ impl Moments {
         self.max = self.max.max(other.max);
     }
 
+    /// The moments of the same samples with `origin` added to each, which is far greater than any of them.
+    pub fn about(self, origin: f64) -> Self {
+        let mean = self.mean + origin;
+        let count = self.count as f64;
+        Self {
+            mean,
+            min: self.min + origin,
+            max: self.max + origin,
+            magnitudes: count * mean.abs(),
+            roots: count * mean.abs().sqrt(),
+            ..self
+        }
+    }
+
+    /// The kurtosis. A normal has 3, and a constant has 0.
+    pub fn kurtosis(&self) -> f64 {
+        ratio(self.central.fourths / self.count as f64, self.variance() * self.variance())
+    }
+
     /// The variance, over the count.
     pub fn variance(&self) -> f64 {
         self.central.squares / self.count as f64
@@ -246,13 +265,12 @@ impl Moments {
         (self.variance() + self.mean * self.mean).sqrt()
     }
 
-    /// The values of [`STATISTICS`]. A normal has kurtosis 3, and a constant has 0.
+    /// The values of [`STATISTICS`].
     pub fn statistics(&self) -> [f64; 7] {
         let variance = self.variance();
         let count = self.count as f64;
-        let kurtosis = ratio(self.central.fourths / count, variance * variance);
         let skewness = ratio(self.central.cubes / count, variance * variance.sqrt());
-        [self.rms(), self.max, self.min, self.mean, kurtosis, skewness, variance.sqrt()]
+        [self.rms(), self.max, self.min, self.mean, self.kurtosis(), skewness, variance.sqrt()]
     }
 
     /// The values of [`FEATURES`]. A ratio over zero is 0.

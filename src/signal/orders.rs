@@ -23,6 +23,14 @@ const REACH_ORDERS_MIN: f64 = 0.05;
 /// Bands that reach this far would leave next to nothing between the orders.
 const REACH_ORDERS_MAX: f64 = 0.45;
 
+/// A spectrum whose highest line is under this many times its median one is only noise.
+const PROMINENCE_MIN: f64 = 6.0;
+
+/// How far each way the band of an order reaches, in a spectrum with lines this far apart.
+pub(super) fn reach_hz(line_hz: f64, spindle_hz: f64) -> f64 {
+    (HANN_REACH_LINES * line_hz).max(REACH_ORDERS_MIN * spindle_hz)
+}
+
 /// The spindle's speed and the tool's teeth.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Orders {
@@ -38,7 +46,7 @@ impl Orders {
     pub fn shares(&self, spectrum: &Spectrum, samples: usize) -> [f64; 7] {
         let rate_hz = spectrum.step_hz * 2.0 * (spectrum.amplitudes.len() - 1) as f64;
         let line_hz = rate_hz / samples as f64;
-        let reach_hz = (HANN_REACH_LINES * line_hz).max(REACH_ORDERS_MIN * self.spindle_hz);
+        let reach_hz = reach_hz(line_hz, self.spindle_hz);
         if reach_hz >= REACH_ORDERS_MAX * self.spindle_hz {
             return [f64::NAN; ORDER_FEATURES.len()];
         }
@@ -58,7 +66,14 @@ impl Orders {
             |order: usize| if order_hz(order) < nyquist_hz { power_about(order) } else { f64::NAN };
         let last_order = (nyquist_hz / self.spindle_hz) as usize + 1;
         let forced: f64 = (0..=last_order).map(power_about).sum();
-        let chatter_index = (1.0 - forced / power(&spectrum.amplitudes)).clamp(0.0, 1.0);
+        // Teeth that strike faster than half the rate would show between the orders, as chatter does.
+        let shows_teeth = order_hz(self.flutes) < nyquist_hz;
+        let highest = stats::greatest(spectrum.amplitudes.iter().copied());
+        let is_noise =
+            2 * spectrum.amplitudes.iter().filter(|&&line| PROMINENCE_MIN * line > highest).count()
+                > spectrum.amplitudes.len();
+        let share_between = (1.0 - forced / power(&spectrum.amplitudes)).clamp(0.0, 1.0);
+        let chatter_index = if shows_teeth && !is_noise { share_between } else { f64::NAN };
         [
             band(1),
             band(2),

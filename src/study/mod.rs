@@ -32,7 +32,7 @@ pub use roughness::{Comparison, InputSet, Scored, Trial};
 pub use run::{Judged, Run};
 pub use runner::{Runner, Share, seed_range};
 pub use seeds::{Outcome, Seeds, SizeFigures};
-pub use survey::{ChannelSurvey, Survey, SurveyOptions, Window};
+pub use survey::{ChannelSurvey, SpindleFinding, SpindleHint, Survey, SurveyOptions, Window};
 pub use variant::Variant;
 
 pub(crate) use capture::Recorder;

@@ -1,6 +1,7 @@
 //! What a policy would have done on a logged history.
 
 use super::{Judged, OffsetMap};
+use crate::formats::listed;
 use crate::formats::{LoggedPass, Series};
 use crate::machine::Logged;
 use crate::part::Characteristic;
@@ -9,6 +10,9 @@ use crate::rig::{Checks, CutPlan, Guard, Log, PassRecord, Plan, PolicyMaker, dri
 use crate::{Error, Result};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+
+/// A reading that lies this many tolerance bands from its target is questioned.
+const STRAY_BANDS: f64 = 10.0;
 
 /// How a log is replayed.
 #[derive(Clone, Debug, PartialEq)]
@@ -74,7 +78,24 @@ impl Replay {
                 all.len()
             ));
         }
+        let far = Vec::from_iter(all.iter().filter_map(|series| self.farthest_stray(series)));
+        if !far.is_empty() {
+            notes.push(format!("readings lie over {STRAY_BANDS} tolerance bands from their target, so check the nominal and the unit of {}", listed(far)));
+        }
         Ok(notes)
+    }
+
+    /// Names a series, if it has a reading that lies so far off that it may have been misread.
+    fn farthest_stray(&self, series: &Series) -> Option<String> {
+        let band = series.characteristic(self.tolerance_um)?.band();
+        let errors_um = series.passes.iter().flat_map(|pass| {
+            pass.errors_um
+                .iter()
+                .map(move |error_um| (pass.pass, (error_um - band.middle_um()).abs()))
+        });
+        let (pass, distance_um) = errors_um.max_by(|one, other| one.1.total_cmp(&other.1))?;
+        (distance_um > STRAY_BANDS * band.width_um())
+            .then(|| format!("{} in pass {pass}", series.name))
     }
 
     /// Makes its policy. A log has no samples for the network, so `window` works from the readings.

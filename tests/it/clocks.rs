@@ -25,7 +25,7 @@ fn units_epochs_and_rounding_leave_the_rate_as_it_is() {
         let found = read(heading, row, "");
         let near = found.tracks[0].rate_hz().is_some_and(|hz| (hz / rate_hz - 1.0).abs() < 2e-4);
         assert!(
-            near && !found.has_gaps
+            near && !found.has_gaps.contains(&true)
                 && found.tracks[0].name == "f"
                 && found.samples[0][5999] == 5999.0,
             "{heading}: {:?}",
@@ -33,7 +33,7 @@ fn units_epochs_and_rounding_leave_the_rate_as_it_is() {
         );
     }
     assert!(
-        read("time,f", |at| format!("{:.3},1", (at + (at / 1000.0).floor()) / 1e3), "").has_gaps
+        read("time,f", |at| format!("{:.3},1", (at + (at / 1000.0).floor()) / 1e3), "").has_gaps.contains(&true)
     );
 }
 

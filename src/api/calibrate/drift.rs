@@ -19,8 +19,10 @@ const CHECKED_SERIES_MAX: usize = 64;
 /// A probe or CMM log.
 #[derive(Clone, Debug)]
 pub struct DriftRequest {
-    /// A table with one row for each probe point, or the results of a CMM.
+    /// A table with one row for each probe point, the results of a CMM, or a folder of such files.
     pub log: PathBuf,
+    /// Further files of the same log.
+    pub more_logs: Vec<PathBuf>,
     /// Which of its columns say what.
     pub columns: LogColumns,
     /// The scenario that the fragment will extend, instead of all defaults.
@@ -35,7 +37,13 @@ impl DriftRequest {
 
     /// A log with the usual columns.
     pub fn new(log: impl Into<PathBuf>) -> Self {
-        Self { log: log.into(), columns: LogColumns::default(), scenario: None, early: Self::EARLY }
+        Self {
+            log: log.into(),
+            more_logs: Vec::new(),
+            columns: LogColumns::default(),
+            scenario: None,
+            early: Self::EARLY,
+        }
     }
 
     pub(super) fn fit(&self, progress: &dyn Progress) -> Result<CalibrateResult> {
@@ -44,7 +52,10 @@ impl DriftRequest {
             Some(name) => Source::open(name)?,
             None => Source::parse("defaults", "{}")?,
         };
-        let mut log = MeasuredLog::read(&self.log, &self.columns)?;
+        let mut log = MeasuredLog::read_all(
+            &[std::slice::from_ref(&self.log), &self.more_logs].concat(),
+            &self.columns,
+        )?;
         let plan = base.nominal().plan();
         let aim_um =
             plan.cuts.iter().find(|cut| !cut.is_roughing()).map_or(0.0, |cut| cut.aim_um());
@@ -66,8 +77,7 @@ impl DriftRequest {
             covered_passes += covered;
             later_passes += later;
         }
-        let mut document = calibration::drift(&pooled, &foreseen, (covered_passes, later_passes));
-        document.notes(&log.notes);
+        let document = calibration::drift(&pooled, &foreseen, (covered_passes, later_passes));
         let figures = json!({
             "drift": pooled,
             "later_passes": later_passes,
@@ -75,7 +85,7 @@ impl DriftRequest {
         });
         let fragment = drift::fragment(&pooled, base.nominal())?;
         let unidentified = drift::unidentified(&pooled, fits.len());
-        Ok(CalibrateResult::new(document, figures, fragment, unidentified))
+        Ok(CalibrateResult::new(document, figures, fragment, unidentified, log.notes))
     }
 
     /// Simulates the later passes of each series from a fit to its early ones.

@@ -79,6 +79,18 @@ impl ForcesRequest {
             tests.push(forces::Test::read(path, self.rate_hz, &setup, feed_mm)?);
             progress.advanced(1);
         }
+        let mut notes = Vec::new();
+        for (test, path) in tests.iter().zip(&self.recordings) {
+            for note in &test.notes {
+                let is_common = tests.iter().all(|other| other.notes.contains(note));
+                let note = if is_common {
+                    note.clone()
+                } else {
+                    format!("in `{}`, {note}", path.display())
+                };
+                notes.extend(Some(note).filter(|note| !notes.contains(note)));
+            }
+        }
         let found = forces::fit(&setup, &tests)?;
         let figures = json!({
             "material": by_key(&found.estimates, |estimate| estimate.value),
@@ -87,6 +99,6 @@ impl ForcesRequest {
             "left_out": found.compared,
         });
         let document = calibration::forces(&found, setup.tool.flutes);
-        Ok(CalibrateResult::new(document, figures, found.fragment(), found.unidentified()))
+        Ok(CalibrateResult::new(document, figures, found.fragment(), found.unidentified(), notes))
     }
 }

@@ -4,6 +4,7 @@ mod drift;
 mod forces;
 mod modes;
 
+pub use crate::calibrate::hammer::HammerChannels;
 pub use drift::DriftRequest;
 pub use forces::{Feeds, ForcesRequest};
 pub use modes::{ModesRequest, ResponseAxis};
@@ -47,6 +48,8 @@ pub struct CalibrateResult {
     pub fragment: Value,
     /// What the data cannot tell.
     pub unidentified: Vec<String>,
+    /// What was taken from the files, and what was left out.
+    pub notes: Vec<String>,
     /// Whether the text shows the fragment. It need not where the fragment is saved.
     pub text_shows_fragment: bool,
     /// The report of the fit, up to what every calibration ends with.
@@ -54,8 +57,14 @@ pub struct CalibrateResult {
 }
 
 impl CalibrateResult {
-    fn new(opening: Document, figures: Value, fragment: Value, unidentified: Vec<String>) -> Self {
-        Self { figures, fragment, unidentified, text_shows_fragment: true, opening }
+    fn new(
+        opening: Document,
+        figures: Value,
+        fragment: Value,
+        unidentified: Vec<String>,
+        notes: Vec<String>,
+    ) -> Self {
+        Self { figures, fragment, unidentified, notes, text_shows_fragment: true, opening }
     }
 
     /// The fragment as a file, under a comment that names `command`, unless that is empty, and what
@@ -75,6 +84,7 @@ impl Serialize for CalibrateResult {
         let mut json = self.figures.clone();
         json["fragment"] = self.fragment.clone();
         json["unidentified"] = self.unidentified.clone().into();
+        json["notes"] = self.notes.clone().into();
         json.serialize(serializer)
     }
 }
@@ -82,6 +92,7 @@ impl Serialize for CalibrateResult {
 impl Report for CalibrateResult {
     fn document(&self, _command: &str) -> Document {
         let mut document = self.opening.clone();
+        document.summary("What was read").notes(&self.notes);
         document.summary("What the data cannot tell");
         for unknown in &self.unidentified {
             document.text(unknown);

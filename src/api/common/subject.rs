@@ -2,7 +2,7 @@
 
 use super::{LogOptions, check_seed_count};
 use crate::formats::{MeasuredLog, Series, ends_in};
-use crate::scenario::Source;
+use crate::scenario::{Source, builtin_names};
 use crate::study::{Variant, seed_range};
 use crate::{Error, Result};
 use std::ops::Range;
@@ -17,9 +17,12 @@ pub struct Subject {
     options: LogOptions,
 }
 
-/// A file is a log unless its name ends in .yaml or .yml.
+/// A file is a log unless its name ends in .yaml or .yml. So is a folder, unless a scenario has its name.
 fn is_log(name: &str) -> bool {
     let path = Path::new(name);
+    if path.is_dir() {
+        return !builtin_names().any(|builtin| builtin == name);
+    }
     path.is_file() && !ends_in(path, "yaml") && !ends_in(path, "yml")
 }
 
@@ -32,17 +35,18 @@ impl Subject {
     ) -> Result<Self> {
         check_seed_count(seed_count)?;
         let options = options.clone();
-        if let [name] = names
-            && is_log(name)
-        {
+        if !names.is_empty() && names.iter().all(|name| is_log(name)) {
             let sources = vec![options.source(settings)?];
-            let log = MeasuredLog::read(Path::new(name), &options.columns)?;
-            options.replay(&sources[0]).check(&log.series)?;
+            let mut log = MeasuredLog::read_all(
+                &Vec::from_iter(names.iter().map(Into::into)),
+                &options.columns,
+            )?;
+            log.notes.extend(options.replay(&sources[0]).check(&log.series)?);
             let seeds = 0..log.series.len() as u64;
             return Ok(Self { sources, seeds, log: Some(log), options });
         }
         if names.is_empty() || names.iter().any(|name| is_log(name)) {
-            return Err(Error::Input("give one log, or only scenarios".into()));
+            return Err(Error::Input("give only the files of one log, or only scenarios".into()));
         }
         if options != LogOptions::default() {
             let problem = "the log options do not apply to a scenario; use --set, such as \
@@ -76,8 +80,9 @@ impl Subject {
     /// What its figures rest on.
     pub fn basis(&self) -> String {
         let Range { start, end } = self.seeds;
-        if self.is_log() {
-            return format!("Arithmetic replay of {end} series.");
+        if let Some(log) = &self.log {
+            let notes = log.notes.iter().map(|note| format!(" Note that {note}."));
+            return format!("Arithmetic replay of {end} series.{}", String::from_iter(notes));
         }
         let mut basis = format!("Simulated on the paired seeds {start} to {}.", end - 1);
         for caveat in self.sources[0].nominal().caveats() {

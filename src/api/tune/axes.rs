@@ -26,7 +26,7 @@ pub(super) fn usual_grid(scenario: &Scenario) -> Vec<Axis> {
 pub(super) fn is_whole(scenario: &Scenario, key: &str) -> bool {
     let path = key.replace('[', ".").replace(']', "");
     let takes = |value: Value| {
-        let mut tree: Value = serde_yaml::from_str(&scenario.yaml()).unwrap_or_default();
+        let mut tree: Value = crate::formats::yaml::parse(&scenario.yaml()).unwrap_or_default();
         scenario::put(&mut tree, &path, value).is_ok()
             && serde_yaml::from_value::<Scenario>(tree).is_ok()
     };

@@ -1,7 +1,9 @@
 //! Reads the mean force and the waveform of the steady part of one recording.
 
 use super::waveform::{Waveform, folded};
-use crate::formats::{Recording, plain_name, split_unit};
+use crate::formats::{
+    Dimension, Recording, Track, listed, plain_name, split_unit, unit_of, with_notes,
+};
 use crate::numeric::stats;
 use crate::process::Setup;
 use crate::signal::isolate_cut;
@@ -30,28 +32,58 @@ pub struct Test {
     pub feed_mm: f64,
     /// The names of the three channels.
     pub names: [String; 3],
+    /// What was taken from the file, and what was left out.
+    pub notes: Vec<String>,
     pub(super) file: String,
     pub(super) mean_n: [f64; 3],
     pub(super) waveform: Waveform,
 }
 
-fn is_force(name: &str, unit: &str) -> bool {
-    let name = plain_name(split_unit(name).0);
-    let has_force_unit = ["n", "kn"].contains(&plain_name(unit).as_str());
-    let is_component = ["fx", "fy", "fz"].contains(&name.trim_end_matches('n'));
-    has_force_unit || is_component || name.contains("force")
+/// The axis of a channel that is a whole force, as `Fx` or `force_x` is. One cell of a dynamometer, such as
+/// `Fz1` or `Fx1+2`, is not.
+fn whole_force_axis(track: &Track) -> Option<usize> {
+    let name = plain_name(split_unit(&track.name).0.rsplit('/').next()?);
+    let name = name.trim_end_matches("kn").trim_end_matches('n');
+    let is_of = |axis: &&str| {
+        [format!("f{axis}"), format!("force{axis}"), format!("{axis}force")]
+            .iter()
+            .any(|its| its == name)
+    };
+    ["x", "y", "z"].iter().position(is_of)
 }
 
-/// The three tracks that are forces by their name or unit, or else the only three that there are.
+/// `Fx`, `Fy` and `Fz`, or else the only three forces, or else the only three channels.
 fn force_tracks(recording: &Recording) -> Option<[usize; 3]> {
     let tracks = &recording.tracks;
-    let mut forces: Vec<usize> = (0..tracks.len())
-        .filter(|&track| is_force(&tracks[track].name, &tracks[track].unit))
-        .collect();
-    if forces.is_empty() {
-        forces.extend(0..tracks.len());
+    let those = |is_meant: &dyn Fn(&Track) -> bool| {
+        <[usize; 3]>::try_from(Vec::from_iter(
+            (0..tracks.len()).filter(|&track| is_meant(&tracks[track])),
+        ))
+        .ok()
+    };
+    let is_in_newtons = |track: &Track| {
+        unit_of(&track.name, &track.unit).is_some_and(|unit| unit.dimension == Dimension::FORCE)
+    };
+    those(&|track| whole_force_axis(track).is_some())
+        .or_else(|| {
+            those(&|track| is_in_newtons(track) || plain_name(&track.name).contains("force"))
+        })
+        .or_else(|| those(&|_| true))
+}
+
+/// The newtons in one unit of a channel, or `None` if it names no unit.
+fn unit_n(path: &Path, track: &Track) -> Result<Option<f64>> {
+    let newtons = unit_of(&track.name, &track.unit).and_then(|unit| unit.size_as(Dimension::FORCE));
+    if newtons.is_none() && !track.unit.is_empty() {
+        return Err(Error::file(
+            path,
+            format_args!(
+                "`{}` is in `{}`, which is no unit of force; export it in N",
+                track.name, track.unit
+            ),
+        ));
     }
-    forces.try_into().ok()
+    Ok(newtons)
 }
 
 /// The cut less the revolutions at its ends in which the tool is still entering or already leaving.
@@ -100,13 +132,35 @@ impl Test {
     pub fn read(path: &Path, rate_hz: Option<f64>, setup: &Setup, feed_mm: f64) -> Result<Self> {
         let mut recording = Recording::read(path, rate_hz)?;
         let tracks = force_tracks(&recording).ok_or_else(|| {
-            Error::file(path, "it must have three force channels, such as Fx, Fy and Fz")
+            let names = listed(recording.tracks.iter().map(|track| &track.name));
+            let problem = format!(
+                "it must have three force channels, such as Fx, Fy and Fz, and it has {names}"
+            );
+            Error::file(path, with_notes(&problem, &recording.notes))
         })?;
-        let rate_hz = recording.even_rate_hz(path, tracks[0])?;
+        let rate_hz = recording.even_rate_hz(path, &tracks)?;
+        let units_n: Vec<Option<f64>> = tracks
+            .iter()
+            .map(|&track| unit_n(path, &recording.tracks[track]))
+            .collect::<Result<_>>()?;
+        let names = tracks.map(|track| recording.tracks[track].name.clone());
+        let unit = if units_n.contains(&None) {
+            "which name no unit and were read as N"
+        } else {
+            &format!(
+                "in {}",
+                Some(&recording.tracks[tracks[0]].unit)
+                    .filter(|unit| !unit.is_empty())
+                    .map_or("the unit of their names", String::as_str)
+            )
+        };
+        let mut notes =
+            vec![format!("the forces are {}, {unit}, at {} Hz", listed(&names), rate_hz as f32)];
+        notes.extend(recording.account(&tracks));
         let mut channels = tracks.map(|track| std::mem::take(&mut recording.samples[track]));
 
         let revolution = rate_hz * 60.0 / setup.cut.spindle_rpm;
-        let cut = isolate_cut(&mut channels, rate_hz);
+        let cut = isolate_cut(&mut channels, rate_hz, Some(revolution / rate_hz));
         let cut = plateau(&channels, cut, revolution);
         let revolutions = (cut.len() as f64 / revolution + REVOLUTION_SLACK).floor();
         let count = (revolutions * revolution).round().min(cut.len() as f64) as usize;
@@ -118,8 +172,7 @@ impl Test {
         }
 
         let newtons = |axis: usize| {
-            let is_kilo = plain_name(&recording.tracks[tracks[axis]].unit) == "kn";
-            let unit_n = if is_kilo { 1e3 } else { 1.0 };
+            let unit_n = units_n[axis].unwrap_or(1.0);
             channels[axis][cut.start..][..count].iter().map(move |&value| f64::from(value) * unit_n)
         };
         let folded_count = count.min((FOLDED_REVOLUTIONS_MAX * revolution) as usize);
@@ -130,7 +183,8 @@ impl Test {
         Ok(Self {
             feed_mm,
             file: path.file_name().unwrap_or_default().display().to_string(),
-            names: tracks.map(|track| recording.tracks[track].name.clone()),
+            names,
+            notes,
             mean_n: std::array::from_fn(|axis| newtons(axis).sum::<f64>() / count as f64),
             waveform: sharpest_waveform(middle_n.each_ref().map(Vec::as_slice), tooth_period),
         })

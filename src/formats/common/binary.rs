@@ -33,8 +33,8 @@ impl Lattice {
     fn each<const N: usize>(
         self,
         bytes: &[u8],
-        out: &mut Vec<f32>,
-        value: impl Fn([u8; N]) -> f32,
+        out: &mut Vec<f64>,
+        value: impl Fn([u8; N]) -> f64,
     ) {
         let turned = |mut bytes: [u8; N]| {
             bytes.reverse();
@@ -55,18 +55,18 @@ impl Lattice {
     }
 
     /// Replaces `out` by the samples in the whole strides of `bytes`.
-    pub fn decode(self, bytes: &[u8], out: &mut Vec<f32>) {
+    pub fn decode(self, bytes: &[u8], out: &mut Vec<f64>) {
         out.clear();
         macro_rules! as_type {
             ($number:ty) => {
-                self.each(bytes, out, |bytes| <$number>::from_le_bytes(bytes) as f32)
+                self.each(bytes, out, |bytes| <$number>::from_le_bytes(bytes) as f64)
             };
         }
         match self.encoding {
             Encoding::Signed(1) => as_type!(i8),
             Encoding::Signed(2) => as_type!(i16),
             Encoding::Signed(3) => {
-                self.each(bytes, out, |[a, b, c]| (i32::from_le_bytes([0, a, b, c]) >> 8) as f32)
+                self.each(bytes, out, |[a, b, c]| (i32::from_le_bytes([0, a, b, c]) >> 8) as f64)
             }
             Encoding::Signed(4) => as_type!(i32),
             Encoding::Signed(_) => as_type!(i64),
@@ -74,8 +74,11 @@ impl Lattice {
             Encoding::Unsigned(2) => as_type!(u16),
             Encoding::Unsigned(4) => as_type!(u32),
             Encoding::Unsigned(_) => as_type!(u64),
-            Encoding::Float(4) => self.each(bytes, out, f32::from_le_bytes),
-            Encoding::Float(_) => as_type!(f64),
+            Encoding::Float(2) => {
+                self.each(bytes, out, |bytes| half::f16::from_le_bytes(bytes).into())
+            }
+            Encoding::Float(4) => as_type!(f32),
+            Encoding::Float(_) => self.each(bytes, out, f64::from_le_bytes),
         }
     }
 }

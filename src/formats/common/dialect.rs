@@ -1,7 +1,8 @@
 //! Finds the separator and the decimal mark of delimited text.
 
-use super::cells::{certain_mark, is_number, is_value, number};
+use super::cells::is_value;
 use super::header::{Header, SAMPLE_ROWS, filled};
+use super::number::{certain_mark, is_number, number};
 
 /// The separator of a file with one column.
 const NO_SEPARATOR: u8 = 0;

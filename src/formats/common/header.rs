@@ -1,6 +1,8 @@
 //! Finds a table's headings among title rows, blank rows and a row of units.
 
-use super::cells::{is_missing, is_unit, is_value};
+use super::cells::{is_missing, is_value};
+use super::names::words;
+use super::unit::{is_unit, length_um};
 
 /// A table's shape is judged on this many rows.
 pub const SAMPLE_ROWS: usize = 400;
@@ -12,6 +14,8 @@ pub struct Header {
     pub names: Vec<String>,
     /// Empty for a column without one.
     pub units: Vec<String>,
+    /// The unit of length that a title row gives to the whole table, as in `Units: inch`.
+    pub title_unit: Option<String>,
     /// The first row that holds data.
     pub data_row: usize,
 }
@@ -19,6 +23,15 @@ pub struct Header {
 /// The name of a column, from 0, that has no heading.
 pub fn unnamed(column: usize) -> String {
     format!("column_{}", column + 1)
+}
+
+/// A unit without the brackets around all of it.
+fn unbracketed(unit: &str) -> &str {
+    let within = |(open, close): (char, char)| {
+        let inside = unit.strip_prefix(open)?.strip_suffix(close)?;
+        (inside.find(close).is_none_or(|closed| inside[..closed].contains(open))).then_some(inside)
+    };
+    [('[', ']'), ('(', ')')].into_iter().find_map(within).unwrap_or(unit)
 }
 
 /// How many cells of a row are not empty.
@@ -133,6 +146,20 @@ impl<'a> Sample<'a> {
     }
 }
 
+/// The unit of length that follows a word for it in a row, as in `All dimensions in mm`.
+fn stated_unit(row: &[String]) -> Option<String> {
+    const LEADS: [&str; 6] = ["unit", "units", "einheit", "dimensions", "values", "lengths"];
+    let words = words(&row.join(" "));
+    let after = &words[words.iter().position(|word| LEADS.contains(&word.as_str()))? + 1..];
+    // `in` is a unit only where no word follows it.
+    let is_filler = |place: usize| {
+        ["are", "of", "length"].contains(&after[place].as_str())
+            || (after[place] == "in" && place + 1 < after.len())
+    };
+    let unit = &after[(0..after.len()).find(|&place| !is_filler(place))?];
+    length_um(unit).map(|_| unit.clone())
+}
+
 impl Header {
     /// Finds it in the first rows of a table.
     pub fn of(rows: &[Vec<String>]) -> Result<Self, String> {
@@ -150,13 +177,13 @@ impl Header {
         let cell = |row: Option<usize>, column: usize| {
             row.and_then(|row| rows[row].get(column)).map_or("", String::as_str)
         };
-        let mut header = Self { data_row: places.data, ..Self::default() };
+        let title_unit =
+            rows[..places.names.unwrap_or(places.data)].iter().find_map(|row| stated_unit(row));
+        let mut header = Self { data_row: places.data, title_unit, ..Self::default() };
         for column in 0..width {
             let name = cell(places.names, column).trim_start_matches(['#', ' ']);
             header.names.push(if name.is_empty() { unnamed(column) } else { name.into() });
-            header
-                .units
-                .push(cell(places.units, column).trim_matches(['[', ']', '(', ')', '-']).into());
+            header.units.push(unbracketed(cell(places.units, column)).trim_matches('-').into());
         }
         Ok(header)
     }

@@ -20,6 +20,18 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Reads the whole lines in the first `limit` bytes of a file.
+pub fn read_head(path: &Path, limit: u64) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes));
+    let is_all = (read.map_err(|error| Error::file(path, error))? as u64) < limit;
+    let mut text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+    if !is_all {
+        text.truncate(text.rfind(['\n', '\r']).unwrap_or(0));
+    }
+    Ok(text)
+}
+
 /// Whether a path has this extension, in any letter case.
 pub fn ends_in(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))

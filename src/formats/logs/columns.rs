@@ -1,7 +1,8 @@
 //! Which columns of a log say what, and in which unit.
 
-use crate::formats::common::cells::length_um;
+use super::lengths::{Lengths, MILLIMETRE_UM};
 use crate::formats::common::format::Format;
+use crate::formats::common::unit::length_um;
 use crate::formats::tables::Table;
 use crate::{Error, Result};
 
@@ -33,6 +34,24 @@ pub struct LogColumns {
     /// Say what the sizes are whose series or kind contains TEXT, or all of them: inside or outside,
     /// and across 1 or 2 walls; may be repeated. It is needed where the file does not say
     pub sizes: Vec<String>,
+    /// The sheet of a workbook [default: the visible one with the most numbers]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sheet: Option<String>,
+}
+
+/// Where a row's deviation from its nominal stands.
+#[derive(Clone, Copy)]
+pub(super) enum Deviation {
+    Given(Lengths),
+    OfSizes { measured: Lengths, nominal: Lengths },
+}
+
+impl Deviation {
+    /// The column that the gauge filled in.
+    pub fn measured(self) -> Lengths {
+        let (Self::Given(measured) | Self::OfSizes { measured, .. }) = self;
+        measured
+    }
 }
 
 /// The column that was named, or else the first with a usual heading, in any unit of length.
@@ -40,9 +59,10 @@ pub(super) fn seek(table: &Table, named: Option<&String>, usual: &[&str]) -> Res
     if let Some(name) = named {
         return table.column(name).map(Some);
     }
-    let spellings = usual
-        .iter()
-        .flat_map(|stem| ["_um", "", "_mm", "_in", "_inch"].map(|unit| format!("{stem}{unit}")));
+    let spellings = usual.iter().flat_map(|stem| {
+        ["_um", "", "_mm", "_in", "_inch", "_cm", "_m", "_mil", "_thou"]
+            .map(|unit| format!("{stem}{unit}"))
+    });
     spellings.map(|name| table.find(&name)).find_map(Result::transpose).transpose()
 }
 
@@ -63,64 +83,57 @@ impl LogColumns {
         Ok(rows)
     }
 
-    /// Micrometres in one unit of a column. Sizes are in millimetres unless something says otherwise.
-    pub(super) fn scale(
-        &self,
-        table: &Table,
-        column: usize,
-        usual_um: f64,
-        notes: &mut Vec<String>,
-    ) -> Result<f64> {
-        let given = self.unit.as_ref().map(|unit| {
-            length_um(unit).ok_or_else(|| Error::Input("--unit: use um, mm or in".into()))
-        });
-        Ok(table.length_um(column).or(given.transpose()?).unwrap_or_else(|| {
-            let unit = if usual_um == 1.0 { "µm" } else { "mm" };
-            notes.push(format!(
-                "`{}` names no unit, and was read as {unit}; --unit changes that",
-                table.names()[column]
-            ));
-            usual_um
-        }))
-    }
-
     /// The column of nominal sizes.
     pub(super) fn nominal_column(&self, table: &Table) -> Result<Option<usize>> {
-        seek(table, self.nominal.as_ref(), &["nominal", "target", "nom"])
+        seek(
+            table,
+            self.nominal.as_ref(),
+            &["nominal", "target", "nom", "soll", "sollwert", "nennmaß"],
+        )
     }
 
     /// The columns of measured and of nominal sizes, if there are both.
     fn size_columns(&self, table: &Table) -> Result<Option<(usize, usize)>> {
-        let measured = seek(table, self.measured.as_ref(), &["measured", "actual", "meas"])?;
+        let measured =
+            seek(table, self.measured.as_ref(), &["measured", "actual", "meas", "ist", "istwert"])?;
         Ok(measured.zip(self.nominal_column(table)?))
     }
 
-    /// The columns whose weighted sum is the deviation in µm.
-    pub(super) fn deviation(
-        &self,
-        table: &Table,
-        notes: &mut Vec<String>,
-    ) -> Result<Option<Vec<(usize, f64)>>> {
+    /// The columns that give each row's deviation, if the table has them.
+    pub(super) fn deviation(&self, table: &Table) -> Result<Option<Deviation>> {
+        let parsed = |unit: &String| {
+            length_um(unit).ok_or_else(|| Error::Input("--unit: use um, mm or in".into()))
+        };
+        let given_um = self.unit.as_ref().map(parsed).transpose()?;
         let by_size = self.nominal.is_some() || self.measured.is_some();
         let error = if by_size {
             None
         } else {
-            seek(table, self.error.as_ref(), &["error", "deviation", "err", "dev"])?
+            seek(table, self.error.as_ref(), &["error", "deviation", "err", "dev", "abweichung"])?
         };
-        if let Some(error) = error {
-            let in_mm = table.format == Format::Dprnt || self.size_columns(table)?.is_some();
-            return Ok(Some(vec![(
-                error,
-                self.scale(table, error, if in_mm { 1e3 } else { 1.0 }, notes)?,
-            )]));
+        let sizes = self.size_columns(table)?;
+        if let Some(place) = error {
+            // With no unit of its own, a deviation has that of the sizes beside it.
+            let stated = sizes
+                .into_iter()
+                .flat_map(<[usize; 2]>::from)
+                .find(|&size| table.length_um(size).is_some());
+            let usual_um =
+                if table.format == Format::Dprnt || sizes.is_some() { MILLIMETRE_UM } else { 1.0 };
+            let usual_um = stated.and_then(|size| table.length_um(size)).unwrap_or(usual_um);
+            return Ok(Some(Deviation::Given(Lengths::new(table, place, given_um, usual_um)?)));
         }
-        let Some((measured, nominal)) = self.size_columns(table)? else { return Ok(None) };
-        let measured_um = table.length_um(nominal).filter(|_| table.length_um(measured).is_none());
-        let measured_um =
-            measured_um.map_or_else(|| self.scale(table, measured, 1e3, notes), Ok)?;
-        Ok(Some(vec![
-            (measured, measured_um),
-            (nominal, -table.length_um(nominal).unwrap_or(measured_um)),
-        ]))
+        let Some((measured, nominal)) = sizes else { return Ok(None) };
+        let leads = if table.length_um(measured).is_none() && table.length_um(nominal).is_some() {
+            nominal
+        } else {
+            measured
+        };
+        let leading = Lengths::new(table, leads, given_um, MILLIMETRE_UM)?;
+        leading.check_against_rows(table)?;
+        Ok(Some(Deviation::OfSizes {
+            measured: leading.beside(table, measured),
+            nominal: leading.beside(table, nominal),
+        }))
     }
 }

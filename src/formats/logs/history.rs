@@ -1,5 +1,6 @@
 //! Gathers the rows of one series into passes, and puts those in the order in which they were cut.
 
+use super::dates::by_date;
 use super::series::{LoggedPass, LoggedSize, Series};
 use crate::numeric::confidence::Tally;
 use std::collections::{HashMap, HashSet};
@@ -7,12 +8,20 @@ use std::collections::{HashMap, HashSet};
 /// This many rows in a row that come back to earlier passes are a stretch.
 const STRETCH_MIN: usize = 3;
 
+/// Why the order of a series cannot be told.
+pub(super) enum Disorder {
+    StartsAgain,
+    Other(String),
+}
+
 /// The rows of one pass, taken together.
 pub(super) struct Gathered {
     label: String,
     tool: String,
     /// Counts the changes of tool in the rows above it.
     round: usize,
+    /// As its first row gives it, or empty.
+    pub date: String,
     pub pass: LoggedPass,
     pub features: Vec<Tally>,
 }
@@ -80,6 +89,7 @@ impl History {
                 label,
                 tool: String::new(),
                 round,
+                date: String::new(),
                 pass,
                 features: vec![Tally::default(); features],
             });
@@ -92,28 +102,41 @@ impl History {
         &mut self.passes[place]
     }
 
+    /// The places of the passes from the earliest date on, if all have dates.
+    fn by_date(&self) -> Result<Option<Vec<usize>>, String> {
+        by_date(&Vec::from_iter(self.passes.iter().map(|gathered| gathered.date.as_str())))
+    }
+
+    /// Sorts passes that have names and no numbers, and says how.
+    fn order_named(&mut self) -> Result<&'static str, Disorder> {
+        let Some(order) = self.by_date().map_err(Disorder::Other)? else {
+            return Ok(
+                "the passes have names and no dates, and were taken to be cut in the order of their rows",
+            );
+        };
+        let mut passes = Vec::from_iter(self.passes.drain(..).map(Some));
+        self.passes.extend(order.into_iter().filter_map(|place| passes[place].take()));
+        Ok("the passes have names, and were put in the order of their dates")
+    }
+
     /// Numbers and sorts the passes, or says why their order cannot be told.
-    fn order(&mut self, has_points: bool, notes: &mut Vec<String>) -> Result<(), String> {
+    fn order(&mut self, has_points: bool, notes: &mut Vec<String>) -> Result<(), Disorder> {
         if let Some(label) = &self.tangled {
-            return Err(format!(
+            return Err(Disorder::Other(format!(
                 "pass {label} has rows of several tools; if each cuts its own wall, \
                  add --series-column with the tool's column"
-            ));
+            )));
         }
         // Long stretches of rows that revisit passes are a second history, and no further points.
         if !has_points && self.returns >= STRETCH_MIN * self.restarts.max(1) {
-            return Err("the pass numbers start again; number them on, tell the stretches apart \
-             by a `tool` or `series` column, or add a `point` column if they are \
-             further points of the same passes"
-                .into());
+            return Err(Disorder::StartsAgain);
         }
         let odd: Vec<_> =
             self.passes.iter().filter(|gathered| gathered.label.parse::<u64>().is_err()).collect();
         if let Some(first) = odd.first().filter(|_| 2 * odd.len() < self.passes.len()) {
-            return Err(format!(
-                "the passes are numbered, but `{}` is no whole number",
-                first.label
-            ));
+            let problem =
+                format!("the passes are numbered, but `{}` is no whole number", first.label);
+            return Err(Disorder::Other(problem));
         }
         let numbers: Option<Vec<_>> =
             self.passes.iter().map(|gathered| numbered(&gathered.label)).collect();
@@ -128,17 +151,24 @@ impl History {
             self.passes.windows(2).filter(|pair| pair[0].pass.pass > pair[1].pass.pass).count();
         let way = i64::from(restarts) * if 2 * falls > self.passes.len() { -1 } else { 1 };
         self.passes.sort_by_key(|gathered| (way * gathered.round as i64, gathered.pass.pass));
+        if restarts {
+            let note = "the pass numbers start again with each tool, and were counted on; if the tools cut \
+                different walls, give --series-column";
+            notes.push(note.into());
+        } else if numbers.is_none() {
+            notes.push(self.order_named()?.into());
+        } else if let Ok(Some(order)) = self.by_date()
+            && order.first() > order.last()
+        {
+            notes.push(
+                "the dates fall as the numbers of the passes rise; the numbers gave the order"
+                    .into(),
+            );
+        }
         if restarts || numbers.is_none() {
             for (gathered, place) in self.passes.iter_mut().zip(1..) {
                 gathered.pass.pass = place;
             }
-            notes.push(if restarts {
-                "the pass numbers start again with each tool, and were counted on; if \
-                 the tools cut different walls, give --series-column"
-                    .into()
-            } else {
-                "the passes have names, and were taken to be cut in the order of their rows".into()
-            });
         }
         Ok(())
     }
@@ -149,7 +179,7 @@ impl History {
         late: usize,
         has_points: bool,
         notes: &mut Vec<String>,
-    ) -> Result<Series, String> {
+    ) -> Result<Series, Disorder> {
         self.order(has_points, notes)?;
         let mut tool = String::new();
         let mut offset_um = 0.0;

@@ -1,10 +1,12 @@
 //! The limits that a table gives each of its rows.
 
+use super::lengths::Lengths;
 use crate::Result;
-use crate::formats::common::cells::{number, plain_name, split_unit};
+use crate::formats::common::names::plain_name;
+use crate::formats::common::unit::split_unit;
 use crate::formats::tables::Table;
 use crate::numeric::units::to_picometre;
-use crate::part::{Band, Fit, Kind};
+use crate::part::{Band, Fit};
 
 /// The headings of each limit, with no case, spaces or unit. Those that do not say `tol` may hold a
 /// size or a deviation.
@@ -59,19 +61,6 @@ fn find(table: &Table, stems: &[&str]) -> Option<usize> {
     stems.iter().find_map(|stem| (0..table.names().len()).find(|column| has_stem(column, stem)))
 }
 
-/// One column of limits.
-#[derive(Clone, Copy)]
-struct Column {
-    place: usize,
-    unit_um: f64,
-}
-
-impl Column {
-    fn value_um(self, table: &Table, row: usize) -> Result<f64> {
-        Ok(table.number(row, self.place)? * self.unit_um)
-    }
-}
-
 /// What a value in the lower column means. Under `-Tol`, some CMMs write the sign again and others do not.
 #[derive(Clone, Copy, PartialEq)]
 enum LowerSign {
@@ -84,7 +73,7 @@ enum LowerSign {
 
 impl LowerSign {
     /// A row whose lower limit would not be below its upper one rules a meaning out.
-    fn under_minus(table: &Table, lower: Column, upper: Column) -> Self {
+    fn under_minus(table: &Table, lower: Lengths, upper: Lengths) -> Self {
         let mut sign = Self::Unknown;
         for row in 0..table.len() {
             // A cell that is no number is refused when its row is read.
@@ -102,58 +91,68 @@ impl LowerSign {
 }
 
 /// The columns in which a table has its limits.
-pub(super) struct LimitColumns {
-    lower: Option<Column>,
-    upper: Option<Column>,
+pub(super) struct LimitPlaces {
+    lower: Option<usize>,
+    upper: Option<usize>,
     /// A tolerance that is plus or minus.
-    even: Option<Column>,
+    even: Option<usize>,
     fit: Option<usize>,
+}
+
+impl LimitPlaces {
+    pub fn of(table: &Table) -> Self {
+        // German sheets have `OTol` above and `UTol` below, where English ones have `UTol` above.
+        let (lower, upper) = match find(table, &["otol"]) {
+            Some(upper) => (find(table, &["utol"]), Some(upper)),
+            None => (find(table, &LOWER), find(table, &UPPER)),
+        };
+        Self {
+            lower,
+            upper,
+            even: find(table, &["eventol", "eventolerance", "even"]),
+            fit: find(table, &["fit"]),
+        }
+    }
+
+    pub fn all(&self) -> Vec<usize> {
+        [self.lower, self.upper, self.even, self.fit].into_iter().flatten().collect()
+    }
+}
+
+/// Those columns, and how their cells are read.
+pub(super) struct LimitColumns {
+    pub places: LimitPlaces,
+    lower: Option<Lengths>,
+    upper: Option<Lengths>,
+    even: Option<Lengths>,
     lower_sign: LowerSign,
     may_hold_sizes: bool,
 }
 
 impl LimitColumns {
-    /// Finds them. A heading that names no unit has `unit_um`.
-    pub fn of(table: &Table, unit_um: f64) -> Self {
-        let column = |stems: &[&str]| {
-            find(table, stems)
-                .map(|place| Column { place, unit_um: table.length_um(place).unwrap_or(unit_um) })
-        };
-        // German sheets have `OTol` above and `UTol` below, where English ones have `UTol` above.
-        let (lower, upper) = match column(&["otol"]) {
-            Some(upper) => (column(&["utol"]), Some(upper)),
-            None => (column(&LOWER), column(&UPPER)),
-        };
-        let lower_heading = lower.map_or(String::new(), |lower| heading(table, lower.place));
+    /// Finds them. A heading that names no unit has that of `sizes`.
+    pub fn of(table: &Table, sizes: Lengths) -> Self {
+        let places = LimitPlaces::of(table);
+        let [lower, upper, even] = [places.lower, places.upper, places.even]
+            .map(|place| Some(sizes.beside(table, place?)));
+        let lower_heading = places.lower.map_or(String::new(), |place| heading(table, place));
         let lower_sign = match (lower, upper) {
             (Some(lower), Some(upper)) if lower_heading.contains("minus") => {
                 LowerSign::under_minus(table, lower, upper)
             }
             _ => LowerSign::Written,
         };
-        Self {
-            lower,
-            upper,
-            even: column(&["eventol", "eventolerance", "even"]),
-            fit: find(table, &["fit"]),
-            lower_sign,
-            may_hold_sizes: !lower_heading.contains("tol") && !lower_heading.contains("minus"),
-        }
+        let may_hold_sizes = !lower_heading.contains("tol") && !lower_heading.contains("minus");
+        Self { places, lower, upper, even, lower_sign, may_hold_sizes }
     }
 
-    /// Whether a column of the table is one of these.
-    pub fn has(&self, column: usize) -> bool {
-        [self.lower, self.upper, self.even].iter().flatten().any(|its| its.place == column)
-    }
-
-    /// The kind of size that a row's fit is for: ISO 286 has capitals for holes.
-    pub fn kind_of_fit(&self, table: &Table, row: usize) -> Option<Kind> {
-        let fit: Fit = table.text(row, self.fit?).parse().ok()?;
-        Some(if fit.is_hole { Kind::Inside } else { Kind::Outside })
+    /// The class of ISO 286 that a row names.
+    pub fn fit(&self, table: &Table, row: usize) -> Option<Fit> {
+        table.text(row, self.places.fit?).parse().ok()
     }
 
     fn of_fit(&self, table: &Table, row: usize, nominal_um: f64) -> Result<Option<Band>> {
-        let class = self.fit.map_or(String::new(), |column| table.label(row, column));
+        let class = self.places.fit.map_or(String::new(), |column| table.label(row, column));
         if class.is_empty() {
             return Ok(None);
         }
@@ -186,7 +185,7 @@ impl LimitColumns {
 
     /// The deviations that a row allows, if it has both limits.
     pub fn limits(&self, table: &Table, row: usize, nominal_um: f64) -> Result<Option<Band>> {
-        let value_um = |column: Option<Column>| {
+        let value_um = |column: Option<Lengths>| {
             column.map_or(Ok(f64::NAN), |column| column.value_um(table, row))
         };
         let even_um = value_um(self.even)?.abs();
@@ -208,36 +207,4 @@ impl LimitColumns {
         }
         Ok(Some(Band { low_um: to_picometre(low_um), high_um: to_picometre(high_um) }))
     }
-}
-
-/// The deviations that follow the nominal in a specification such as `Ø3.3 ±0.2`, `32 +0.025/0` or
-/// `32 H7`. One unit of its lengths is `unit_um`.
-pub(super) fn limits_in_text(
-    specification: &str,
-    mark: char,
-    nominal_um: f64,
-    unit_um: f64,
-) -> Option<Band> {
-    let text = specification.replace("+/-", "±").replace('−', "-");
-    let from_nominal = text.trim_start_matches(|letter: char| !letter.is_ascii_digit());
-    let rest = from_nominal
-        .trim_start_matches(|letter: char| letter.is_ascii_digit() || ".,".contains(letter))
-        .trim();
-    let length_um = |text: &str| Some(to_picometre(number(text, mark)? * unit_um));
-    if let Some(even) = rest.strip_prefix('±') {
-        let even_um = length_um(even.split_whitespace().next()?)?;
-        return Some(Band { low_um: -even_um, high_um: even_um });
-    }
-    if let Ok(fit) = rest.parse::<Fit>() {
-        return fit.limits(nominal_um / 1e3);
-    }
-    // A range of sizes, as in `8.0-8.1`, begins with the nominal.
-    if let Some(last_um) = rest.strip_prefix(['-', '/']).and_then(length_um)
-        && (last_um - nominal_um).abs() < last_um / 2.0
-    {
-        return Some(Band::around([0.0, to_picometre(last_um - nominal_um)]));
-    }
-    let deviations_um: Option<Vec<f64>> =
-        rest.split(['/', ' ']).filter(|text| !text.is_empty()).map(length_um).collect();
-    deviations_um.filter(|both| both.len() == 2 && both[0] != both[1]).map(Band::around)
 }

@@ -1,6 +1,6 @@
 //! On which side of a size the material lies, as the user or the file says.
 
-use crate::formats::common::cells::plain_name;
+use crate::formats::common::names::{plain_name, words};
 use crate::part::Kind;
 use crate::{Error, Result};
 
@@ -49,6 +49,26 @@ impl SizeRule {
     }
 }
 
+/// Whether a description is that of a tolerance of form or position, whose value has no sign.
+pub(super) fn is_unsigned(description: &str) -> bool {
+    const STARTS: [&str; 13] = [
+        "flatness",
+        "straightness",
+        "roundness",
+        "circularity",
+        "cylindricity",
+        "perpendicularity",
+        "parallelism",
+        "angularity",
+        "concentricity",
+        "symmetry",
+        "runout",
+        "position",
+        "gdt",
+    ];
+    words(description).iter().any(|word| STARTS.iter().any(|start| word.starts_with(start)))
+}
+
 /// The kind that a cell gives by its name.
 pub(super) fn kind_named(cell: &str) -> Option<Kind> {
     match plain_name(cell).as_str() {
@@ -62,11 +82,8 @@ pub(super) fn kind_named(cell: &str) -> Option<Kind> {
 
 /// The kind of a size with a description such as `BORE32 DIA`, if its words leave no doubt.
 pub(super) fn kind_described(description: &str) -> Option<Kind> {
-    let description = description.to_lowercase();
-    let words = Vec::from_iter(
-        description.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty()),
-    );
-    let has = |list: &[&str]| words.iter().any(|word| list.contains(word));
+    let words = words(description);
+    let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
     if has(&NOT_ACROSS) {
         return None;
     }

@@ -1,13 +1,16 @@
 //! Sheets with a row for each part and a column for each characteristic, whose first rows hold the
 //! nominals and the limits.
 
-use crate::formats::common::cells::{plain_name, split_unit};
+use crate::Result;
+use crate::formats::common::cells::is_missing;
+use crate::formats::common::left_out::LeftOut;
+use crate::formats::common::names::plain_name;
+use crate::formats::common::unit::split_unit;
 use crate::formats::tables::Table;
-use crate::{Error, Result};
 
 /// The row of nominals stands among this many.
 const TOP_ROWS: usize = 10;
-const NOMINAL_NAMES: [&str; 3] = ["nominal", "nom", "target"];
+const NOMINAL_NAMES: [&str; 5] = ["nominal", "nom", "target", "soll", "sollwert"];
 
 /// The same with a row for each characteristic and a column for each part, if the table is such a sheet.
 pub(super) fn by_characteristic(table: &Table) -> Result<Option<Table>> {
@@ -22,32 +25,31 @@ pub(super) fn by_characteristic(table: &Table) -> Result<Option<Table>> {
     let is_size = |&column: &usize| {
         drawing_rows.iter().any(|&row| table.text(row, column).contains(char::is_numeric))
     };
-    let sizes = Vec::from_iter((1..table.names().len()).filter(is_size));
-    for &column in &sizes {
-        if table.number(nominals, column)?.is_nan() {
-            return Err(
-                table.fault(nominals, format_args!("`{}` has no nominal", table.names()[column]))
-            );
-        }
+    let (sizes, others): (Vec<usize>, Vec<usize>) = (1..table.names().len()).partition(is_size);
+    if let Some(&column) = sizes.iter().find(|&&column| is_missing(table.text(nominals, column))) {
+        return Err(
+            table.fault(nominals, format_args!("`{}` has no nominal", table.names()[column]))
+        );
     }
-    let Some(&first) = sizes.first() else { return Ok(None) };
-    if sizes.iter().any(|&column| plain_name(table.unit(column)) != plain_name(table.unit(first))) {
-        return Err(Error::file(
-            table.path(),
-            "its columns of sizes differ in their units; give them all the same",
-        ));
+    if sizes.is_empty() {
+        return Ok(None);
     }
 
+    let has_units = sizes.iter().any(|&column| table.length_um(column).is_some());
     let mut names = vec!["characteristic".to_string()];
     names.extend((0..table.len()).map(|row| table.text(row, 0).to_string()));
-    let mut units = vec![String::new()];
-    units.resize(names.len(), table.unit(first).into());
-    let mut turned = Table::new(table.path(), names, units);
-    turned.mark = table.mark;
+    names.extend(has_units.then(|| "uom".into()));
+    let mut turned = table.reshaped(names, Vec::new());
     for column in sizes {
         let mut cells = vec![split_unit(&table.names()[column]).0];
         cells.extend((0..table.len()).map(|row| table.text(row, column)));
+        cells.push(table.written_unit(column));
         turned.push(table.line(nominals), &cells);
     }
+    let mut left_out = LeftOut::default();
+    for column in others {
+        left_out.add(&table.names()[column], "for want of a nominal");
+    }
+    turned.notes.extend(left_out.notes());
     Ok(Some(turned))
 }

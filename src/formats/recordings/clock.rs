@@ -2,7 +2,8 @@
 
 use super::track::{Sink, Timing};
 use crate::Result;
-use crate::formats::common::cells::{plain_name, split_unit};
+use crate::formats::common::names::plain_name;
+use crate::formats::common::unit::{Dimension, size_of_unit, split_unit};
 use crate::numeric::stats;
 
 /// Stamps are uneven if more than this share of their steps is out of line.
@@ -28,25 +29,26 @@ const STRAY_SHARE: f64 = 0.002;
 /// Seconds in one unit of a column, if its heading is that of a time. With no unit, a `first` value
 /// that is too large for seconds since 1970 counts smaller units since then.
 pub(super) fn time_scale(name: &str, unit: &str, first: f64) -> Option<f64> {
+    const STEMS: [&str; 9] =
+        ["timestamp", "datetime", "elapsedtime", "elapsed", "time", "zeit", "temps", "xvalue", "t"];
     let (name, bracketed) = split_unit(name);
     let name = plain_name(name);
-    let unit = plain_name(if unit.is_empty() { bracketed } else { unit });
-    let stems =
-        ["timestamp", "datetime", "elapsedtime", "elapsed", "time", "zeit", "temps", "xvalue", "t"];
-    let ending = stems
+    let unit = if unit.is_empty() { bracketed } else { unit };
+    let seconds = |unit: &str| size_of_unit(unit, Dimension::TIME);
+    let ending = STEMS
         .iter()
         .find_map(|stem| name.strip_prefix(stem))
         .or(Some(name.as_str()).filter(|name| *name == "seconds"))?;
-    match if ending.is_empty() { unit.as_str() } else { ending } {
-        "" | "utc" => {
+    match ending {
+        // `Tmin` and `Th` are temperatures.
+        "min" | "h" if name.len() == 1 + ending.len() => None,
+        "" | "utc" if matches!(plain_name(unit).as_str(), "" | "utc") => {
             [1.0, 1e-3, 1e-6, 1e-9].into_iter().find(|scale| first * scale < EPOCH_SECONDS_MAX)
         }
-        "s" | "sec" | "secs" | "seconds" => Some(1.0),
-        "ms" | "msec" | "milliseconds" => Some(1e-3),
-        "us" | "microseconds" => Some(1e-6),
-        "ns" | "nanoseconds" => Some(1e-9),
-        "min" | "minutes" if name != "tmin" => Some(60.0),
-        _ => None,
+        "" => seconds(unit),
+        // Some programs add to the word, as in `Time 1 - default sample rate`.
+        _ => seconds(ending)
+            .or(seconds(unit).filter(|_| name.starts_with("time") || name.starts_with("zeit"))),
     }
 }
 
@@ -64,7 +66,7 @@ pub(super) struct Clock {
 }
 
 /// Where some samples jump, and to what time.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Jumps(Vec<(usize, f64)>);
 
 /// The last decimal to which stamps are written, or 0 if they have more than six.
@@ -172,13 +174,39 @@ impl Clock {
 }
 
 impl Jumps {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Adds a jump after all so far.
+    pub fn add(&mut self, sample: usize, time_s: f64) {
+        self.0.push((sample, time_s));
+    }
+
+    /// Adds those of the later samples from `first` on.
+    pub fn append(&mut self, first: usize, later: Self) {
+        self.0.extend(later.0.into_iter().map(|(sample, time_s)| (first + sample, time_s)));
+    }
+
     /// Hands over the samples that go with them.
-    pub fn feed(&self, sink: &mut dyn Sink, track: usize, values: &[f32]) -> Result<()> {
+    pub fn feed(&self, sink: &mut dyn Sink, track: usize, values: &[f64]) -> Result<()> {
+        self.feed_from(0, sink, track, values)
+    }
+
+    /// The same for some of those samples, from the one numbered `first` on.
+    pub fn feed_from(
+        &self,
+        first: usize,
+        sink: &mut dyn Sink,
+        track: usize,
+        values: &[f64],
+    ) -> Result<()> {
+        let later = &self.0[self.0.partition_point(|jump| jump.0 < first)..];
         let mut done = 0;
-        for &(index, time_s) in self.0.iter().filter(|jump| jump.0 < values.len()) {
-            sink.samples(track, &values[done..index])?;
+        for &(sample, time_s) in later.iter().take_while(|jump| jump.0 < first + values.len()) {
+            sink.samples(track, &values[done..sample - first])?;
             sink.jump(track, time_s);
-            done = index;
+            done = sample - first;
         }
         sink.samples(track, &values[done..])
     }

@@ -41,7 +41,7 @@ pub trait Sink {
     /// The tracks, once and first.
     fn start(&mut self, tracks: Vec<Track>) -> Result<()>;
     /// More samples of one track; NaN where one is missing.
-    fn samples(&mut self, track: usize, values: &[f32]) -> Result<()>;
+    fn samples(&mut self, track: usize, values: &[f64]) -> Result<()>;
     /// The track's next sample was taken at this time: after a gap, or at any uneven stamp.
     fn jump(&mut self, track: usize, time_s: f64);
     /// Something that the user should know.

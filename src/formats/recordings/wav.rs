@@ -1,4 +1,4 @@
-//! WAV and RF64, with samples as fractions of full scale.
+//! WAV, with RF64 and the big-endian RIFX, with samples as fractions of full scale.
 
 use super::track::{Sink, Timing, Track};
 use crate::formats::common::binary::{Encoding, Lattice, blocks};
@@ -8,7 +8,7 @@ use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 /// `RIFF`, the file's length and `WAVE`.
-const PREAMBLE_BYTES: i64 = 12;
+const PREAMBLE_BYTES: usize = 12;
 /// The format's tags. An extensible one has its true tag further on.
 const PCM: usize = 1;
 const FLOAT: usize = 3;
@@ -19,13 +19,14 @@ const CHANNELS_AT: usize = 2;
 const RATE_AT: usize = 4;
 const STRIDE_AT: usize = 12;
 const TRUE_TAG_AT: usize = 24;
-const FORMAT_BYTES: usize = 26;
+const FORMAT_BYTES: usize = 28;
 
 /// What stands before the samples.
 struct Header {
     format: [u8; FORMAT_BYTES],
     /// The length that the data claims.
     data_bytes: u64,
+    big_endian: bool,
 }
 
 impl Header {
@@ -33,17 +34,24 @@ impl Header {
         let mut format = [0; FORMAT_BYTES];
         // RF64 has the lengths of the file and of the data here, in 64 bits each.
         let mut long_lengths = [[0xff; 8]; 2];
-        file.seek_relative(PREAMBLE_BYTES)?;
+        let mut preamble = [0; PREAMBLE_BYTES];
+        file.read_exact(&mut preamble)?;
+        let big_endian = preamble.starts_with(b"RIFX");
         loop {
             let mut chunk = [[0_u8; 4]; 2];
             file.read_exact(chunk.as_flattened_mut())?;
             let [name, length] = chunk;
-            let length = u32::from_le_bytes(length);
+            let length =
+                if big_endian { u32::from_be_bytes(length) } else { u32::from_le_bytes(length) };
             let wanted = match &name {
                 b"data" if length == u32::MAX => {
-                    return Ok(Self { format, data_bytes: u64::from_le_bytes(long_lengths[1]) });
+                    return Ok(Self {
+                        format,
+                        big_endian,
+                        data_bytes: u64::from_le_bytes(long_lengths[1]),
+                    });
                 }
-                b"data" => return Ok(Self { format, data_bytes: length.into() }),
+                b"data" => return Ok(Self { format, big_endian, data_bytes: length.into() }),
                 b"fmt " => &mut format[..],
                 b"ds64" => long_lengths.as_flattened_mut(),
                 _ => &mut [][..],
@@ -56,18 +64,23 @@ impl Header {
     }
 
     fn word(&self, at: usize) -> usize {
-        u16::from_le_bytes([self.format[at], self.format[at + 1]]).into()
+        let bytes = [self.format[at], self.format[at + 1]];
+        if self.big_endian { u16::from_be_bytes(bytes) } else { u16::from_le_bytes(bytes) }.into()
     }
 
     fn rate_hz(&self) -> f64 {
-        (self.word(RATE_AT) + (self.word(RATE_AT + 2) << 16)) as f64
+        let (low_at, high_at) =
+            if self.big_endian { (RATE_AT + 2, RATE_AT) } else { (RATE_AT, RATE_AT + 2) };
+        (self.word(low_at) + (self.word(high_at) << 16)) as f64
     }
 
     fn encoding(&self) -> Result<Encoding, &'static str> {
         if self.word(CHANNELS_AT) == 0 || self.rate_hz() == 0.0 {
             return Err("this WAV file has no channels or no rate");
         }
-        let tag = self.word(if self.word(TAG_AT) == EXTENSIBLE { TRUE_TAG_AT } else { TAG_AT });
+        // The true tag is the low half of a number of 32 bits.
+        let true_tag_at = TRUE_TAG_AT + 2 * usize::from(self.big_endian);
+        let tag = self.word(if self.word(TAG_AT) == EXTENSIBLE { true_tag_at } else { TAG_AT });
         match (tag, self.word(STRIDE_AT) / self.word(CHANNELS_AT)) {
             (PCM, 1) => Ok(Encoding::Unsigned(1)),
             (PCM, size @ (2..=4 | 8)) => Ok(Encoding::Signed(size)),
@@ -77,13 +90,13 @@ impl Header {
     }
 }
 
-fn to_full_scale(encoding: Encoding, samples: &mut [f32]) {
+fn to_full_scale(encoding: Encoding, samples: &mut [f64]) {
     let zero = match encoding {
         Encoding::Float(_) => return,
         Encoding::Signed(_) => 0.0,
         Encoding::Unsigned(_) => 1.0,
     };
-    let scale = 1.0 / (1_u64 << (8 * encoding.size() - 1)) as f32;
+    let scale = 1.0 / (1_u64 << (8 * encoding.size() - 1)) as f64;
     for sample in samples {
         *sample = *sample * scale - zero;
     }
@@ -108,8 +121,12 @@ pub fn stream(path: &Path, sink: &mut dyn Sink) -> Result<()> {
     let mut samples = Vec::new();
     let read = blocks(&mut file, length, stride, &mut Vec::new(), |bytes| {
         for channel in 0..channels {
-            let lattice =
-                Lattice { encoding, big_endian: false, first: channel * encoding.size(), stride };
+            let lattice = Lattice {
+                encoding,
+                big_endian: header.big_endian,
+                first: channel * encoding.size(),
+                stride,
+            };
             lattice.decode(bytes, &mut samples);
             to_full_scale(encoding, &mut samples);
             sink.samples(channel, &samples)?;

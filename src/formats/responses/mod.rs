@@ -1,7 +1,11 @@
-//! Frequency responses, as a tap test gives them.
+//! Frequency responses from tap tests.
 
 mod read;
 mod response;
+mod table;
+mod uff;
 mod unit;
+mod written;
 
 pub use response::{Response, ResponseKind, ResponseLine};
+pub(crate) use unit::ResponseUnit;

@@ -1,112 +1,59 @@
 //! Reads frequency responses from a universal file or a table.
 
-use super::response::{Response, ResponseKind, ResponseLine};
-use super::unit::ResponseUnit;
-use crate::formats::common::cells::plain_name;
+use super::response::{Response, ResponseKind};
+use super::table::Columns;
+use super::uff::responses;
 use crate::formats::common::format::Format;
-use crate::formats::common::uff;
+use crate::formats::common::left_out::with_notes;
+use crate::formats::common::uff::{self, Function};
 use crate::formats::detect::detect;
 use crate::formats::tables::Table;
 use crate::{Error, Result};
-use nalgebra::Complex;
-use std::f64::consts::TAU;
 use std::path::Path;
 
-/// A response in the file's own unit.
-struct RawResponse {
-    lines: Vec<ResponseLine>,
-    unit: Option<ResponseUnit>,
-    axis: Option<usize>,
-}
-
-impl RawResponse {
-    fn from_uff(function: &uff::Function) -> Self {
-        let (first_hz, step_hz) = function.spacing;
-        let mut lines = Vec::new();
-        for (line, (&re, &im)) in function.real.iter().zip(&function.imaginary).enumerate() {
-            let hz = match function.abscissas.get(line) {
-                Some(&hz) => hz.into(),
-                None => first_hz + step_hz * line as f64,
-            };
-            lines.push(ResponseLine { hz, value: Complex::new(re.into(), im.into()) });
-        }
-        let [(code, above), (_, below)] = &function.ordinate;
-        let written = ResponseUnit::parse(&format!("{above}{below}"));
-        let axis = match function.direction.abs() {
-            1 => Some(0),
-            2 => Some(1),
-            _ => None,
-        };
-        Self { lines, unit: written.or(ResponseUnit::of_uff_type(*code)), axis }
-    }
-
-    fn from_table(path: &Path) -> Result<Self> {
-        let table = Table::read(path)?;
-        let missing = || {
-            let problem = "it needs columns of frequency and of real and imaginary parts, \
-                or of magnitude and phase";
-            Error::file(path, problem)
-        };
-        let seek = |starts: &[&str]| {
-            let fits =
-                |name: &String| starts.iter().any(|start| plain_name(name).starts_with(start));
-            table.names().iter().position(fits)
-        };
-        let frequency = seek(&["freq", "hz", "fhz"]).or(seek(&["f"])).ok_or_else(missing)?;
-        let cartesian = seek(&["re"]).zip(seek(&["im"]));
-        let polar = seek(&["mag", "amp"]).zip(seek(&["pha"]));
-        let (first, second) = cartesian.or(polar).ok_or_else(missing)?;
-
-        let second_heading = format!("{}{}", table.names()[second], table.unit(second));
-        let phase_unit_rad =
-            if plain_name(&second_heading).contains("rad") { 1.0 } else { TAU / 360.0 };
-        let value = |first: f64, second: f64| {
-            if cartesian.is_some() {
-                return Complex::new(first, second);
-            }
-            let phase_rad = second * phase_unit_rad;
-            Complex::new(libm::cos(phase_rad), libm::sin(phase_rad)) * first
-        };
-        let firsts = table.numbers(first)?;
-        let seconds = table.numbers(second)?;
-        let mut lines = Vec::new();
-        for (row, hz) in table.numbers(frequency)?.into_iter().enumerate() {
-            lines.push(ResponseLine { hz, value: value(firsts[row], seconds[row]) });
-        }
-        let ending = table.names()[first].split_once(['_', ' ']).map_or("", |(_, ending)| ending);
-        let unit = ResponseUnit::parse(table.unit(first)).or(ResponseUnit::parse(ending));
-        Ok(Self { lines, unit, axis: None })
-    }
-
-    /// As receptance, if its unit is known. `kind` overrides that of the file.
-    fn convert(mut self, kind: Option<ResponseKind>) -> Option<Response> {
-        let unit = match kind {
-            Some(kind) => ResponseUnit { kind, size: self.unit.map_or(1.0, |unit| unit.size) },
-            None => self.unit?,
-        };
-        self.lines.retain(|line| {
-            line.hz > 0.0 && line.hz.is_finite() && line.value.norm_sqr().is_finite()
-        });
-        let lines = self.lines.into_iter().map(|line| unit.receptance(line)).collect();
-        Some(Response { lines, axis: self.axis })
-    }
-}
-
 impl Response {
-    /// Reads each response of a UFF 58 file, or the one of a table. `kind`
-    /// overrides the file's unit.
-    pub fn read(path: &Path, kind: Option<ResponseKind>) -> Result<Vec<Self>> {
-        let raws = if detect(path)? == Format::Uff {
-            let mut functions = uff::read(path)?;
-            functions.retain(|function| !function.imaginary.is_empty());
-            functions.iter().map(RawResponse::from_uff).collect()
+    /// Whether a table's headings are those of a frequency response.
+    pub fn is_in(table: &Table) -> bool {
+        Columns::of(table).is_some()
+    }
+
+    /// Whether a file holds signals in time, from which a response has yet to be formed.
+    pub fn is_raw(path: &Path) -> Result<bool> {
+        Ok(match detect(path)? {
+            Format::Uff => {
+                let functions = uff::read(path)?;
+                functions.iter().any(Function::is_time_record)
+                    && !functions.iter().any(Function::is_frequency_response)
+            }
+            Format::Delimited | Format::Parquet => Table::glance(path, None)
+                .is_ok_and(|table| !Self::is_in(&table) && Columns::unheaded(&table).is_none()),
+            other => other.is_only_for_signals(),
+        })
+    }
+
+    /// Reads each direct response of a UFF 58 file or a table, and notes what it took and left out.
+    /// `kind` serves a file that gives no unit.
+    pub fn read(
+        path: &Path,
+        kind: Option<ResponseKind>,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Self>> {
+        let fault = |problem: String| Error::file(path, problem);
+        let written = if detect(path)? == Format::Uff {
+            responses(&uff::read(path)?, notes).map_err(fault)?
         } else {
-            vec![RawResponse::from_table(path)?]
+            let table = Table::read(path)?;
+            let columns = Columns::of(&table).or_else(|| Columns::unheaded(&table));
+            let lack = "it needs columns of frequency and of real and imaginary parts, or of magnitude and phase";
+            notes.extend(table.account());
+            columns.ok_or_else(|| fault(lack.into()))?.responses(&table, notes)?
         };
-        if raws.is_empty() {
-            return Err(Error::file(path, "it holds no complex frequency response"));
+        if written.is_empty() {
+            return Err(fault(with_notes(
+                "it holds no direct frequency response in x or y",
+                notes,
+            )));
         }
-        let unitless = || Error::file(path, "it does not give its unit; add --kind, for SI units");
-        raws.into_iter().map(|raw| raw.convert(kind).ok_or_else(unitless)).collect()
+        written.into_iter().map(|written| written.convert(kind, notes).map_err(fault)).collect()
     }
 }

@@ -3,7 +3,8 @@
 use nalgebra::Complex;
 
 /// What a response gives for each newton.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum ResponseKind {
     /// Metres.
     Receptance,

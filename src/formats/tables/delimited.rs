@@ -29,7 +29,7 @@ pub fn table(path: &Path, text: &str) -> Result<Table, String> {
     let Dialect { separator, header, data_at, .. } =
         Dialect::of(&text[..text.len().min(HEAD_BYTES)])?;
     let width = header.names.len();
-    let mut table = Table::new(path, header.names, header.units);
+    let mut table = Table::under(path, header);
     let mut lines = Lines::default();
     let mut marked = Vec::new();
     for (at, row) in split(&text[data_at..], separator) {

@@ -1,7 +1,9 @@
 //! Parquet as a table.
 
 use super::table::Table;
-use crate::formats::common::parquet::{guarded, open};
+use crate::formats::common::guarded::guarded;
+use crate::formats::common::parquet::open;
+use parquet::errors::ParquetError;
 use parquet::file::reader::FileReader;
 use parquet::record::Field;
 use std::path::Path;
@@ -18,20 +20,21 @@ fn cell(field: &Field) -> String {
     }
 }
 
-pub fn table(path: &Path) -> Result<Table, String> {
+/// Its first `rows_max` rows.
+pub fn table(path: &Path, rows_max: usize) -> Result<Table, String> {
     let file = open(path)?;
     let described = file.metadata().file_metadata();
     let fields = described.schema().get_fields();
     let names: Vec<String> = fields.iter().map(|field| field.name().into()).collect();
-    if (described.num_rows() as usize).saturating_mul(names.len()) > CELLS_MAX {
+    if (described.num_rows() as usize).min(rows_max).saturating_mul(names.len()) > CELLS_MAX {
         return Err(format!("it has over {CELLS_MAX} cells"));
     }
     let mut table = Table::new(path, names, Vec::new());
     guarded(|| {
-        for (line, row) in (1..).zip(file.get_row_iter(None)?) {
+        for (line, row) in (1..).zip(file.get_row_iter(None)?.take(rows_max)) {
             let cells = Vec::from_iter(row?.get_column_iter().map(|(_, field)| cell(field)));
             table.push(line, &cells);
         }
-        Ok(table)
+        Ok::<_, ParquetError>(table)
     })
 }

@@ -1,10 +1,13 @@
 //! A table of text cells.
 
 use crate::error::nearest;
-use crate::formats::common::cells::{
-    is_missing, length_um, number, plain_name, shortened, split_unit,
-};
+use crate::formats::common::cells::is_missing;
 use crate::formats::common::format::Format;
+use crate::formats::common::header::Header;
+use crate::formats::common::left_out::with_notes;
+use crate::formats::common::names::{normalised, plain_name, shortened};
+use crate::formats::common::number::{is_number, number};
+use crate::formats::common::unit::{length_um, split_unit};
 use crate::{Error, Result};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -29,6 +32,16 @@ pub struct Table {
     starts: Vec<usize>,
     pub(in crate::formats) mark: char,
     pub(in crate::formats) format: Format,
+    /// The sheet of a workbook that it is.
+    pub(in crate::formats) sheet: Option<String>,
+    /// The unit of length that its title gives.
+    pub(in crate::formats) title_unit: Option<String>,
+    /// Whether its headings stand in the file, and were not made by the reader.
+    pub(in crate::formats) has_own_headings: bool,
+    /// Whether the file does not name its parts, so that the reader has numbered them.
+    pub(in crate::formats) counts_its_parts: bool,
+    /// What the reader left out.
+    pub(in crate::formats) notes: Vec<String>,
 }
 
 impl Table {
@@ -44,7 +57,71 @@ impl Table {
             starts: vec![0],
             mark: '.',
             format: Format::Delimited,
+            sheet: None,
+            title_unit: None,
+            has_own_headings: true,
+            counts_its_parts: false,
+            notes: Vec::new(),
         }
+    }
+
+    pub(in crate::formats) fn under(path: &Path, header: Header) -> Self {
+        Self { title_unit: header.title_unit, ..Self::new(path, header.names, header.units) }
+    }
+
+    /// An empty table from the same file, under other headings.
+    pub(in crate::formats) fn reshaped(&self, names: Vec<String>, units: Vec<String>) -> Self {
+        Self {
+            mark: self.mark,
+            format: self.format,
+            sheet: self.sheet.clone(),
+            title_unit: self.title_unit.clone(),
+            has_own_headings: self.has_own_headings,
+            counts_its_parts: self.counts_its_parts,
+            notes: self.notes.clone(),
+            ..Self::new(&self.path, names, units)
+        }
+    }
+
+    /// The same with a further column, which holds one text in every row.
+    pub(in crate::formats) fn with_column(&self, name: &str, text: &str) -> Self {
+        let mut wider =
+            self.reshaped([&self.names[..], &[name.into()]].concat(), self.units.clone());
+        for row in 0..self.len() {
+            wider.push(self.lines[row], &[self.row(row), vec![text]].concat());
+        }
+        wider
+    }
+
+    pub(in crate::formats) fn unless_empty(self) -> Result<Self> {
+        if self.is_empty() {
+            return Err(Error::file(&self.path, with_notes("it has no rows of data", &self.notes)));
+        }
+        Ok(self)
+    }
+
+    /// The format of its file.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// Its format, with its sheet if it has one.
+    pub fn origin(&self) -> String {
+        match &self.sheet {
+            Some(sheet) => format!("the sheet `{sheet}` of a spreadsheet"),
+            None => self.format.to_string(),
+        }
+    }
+
+    /// What was left out in reading it.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Which sheet it is, if there were any, and what was left out in reading it.
+    pub fn account(&self) -> Vec<String> {
+        let sheet = self.sheet.iter().map(|sheet| format!("the sheet `{sheet}` was read"));
+        sheet.chain(self.notes.iter().cloned()).collect()
     }
 
     /// Adds a row, unless it is blank, a comment or the header again.
@@ -108,9 +185,9 @@ impl Table {
         match self.text(row, column) {
             text if is_missing(text) && !text.eq_ignore_ascii_case("none") => String::new(),
             text if text.contains([',', '.', '+']) => {
-                number(text, self.mark).map_or(text.into(), |value| value.to_string())
+                number(text, self.mark).map_or_else(|| normalised(text), |value| value.to_string())
             }
-            text => text.into(),
+            text => normalised(text),
         }
     }
 
@@ -130,21 +207,31 @@ impl Table {
         match number(text, self.mark).filter(|value| value.abs() < NUMBER_MAX) {
             Some(value) => Ok(value),
             None if is_missing(text) => Ok(f64::NAN),
-            None => Err(self.fault(
-                row,
-                format_args!(
-                    "`{}` under `{}` is not a number with the decimal mark `{}`",
-                    shortened(text),
-                    self.names[column],
-                    self.mark
-                ),
-            )),
+            None => {
+                let doubt = if self.mark == ',' && is_number(text) {
+                    "; its point could be a decimal point or a thousands mark, so save it without thousands marks"
+                } else {
+                    ""
+                };
+                let (cell, heading, mark) = (shortened(text), &self.names[column], self.mark);
+                Err(self.fault(row, format_args!("`{cell}` under `{heading}` is not a number with the decimal mark `{mark}`{doubt}")))
+            }
         }
     }
 
     /// The numbers of a column.
     pub fn numbers(&self, column: usize) -> Result<Vec<f64>> {
         (0..self.len()).map(|row| self.number(row, column)).collect()
+    }
+
+    /// Whether any column holds numbers alone.
+    pub fn has_numbers(&self) -> bool {
+        (0..self.names.len()).any(|column| self.numbers(column).is_ok())
+    }
+
+    /// Whether any column holds something else.
+    pub fn has_text(&self) -> bool {
+        (0..self.names.len()).any(|column| self.numbers(column).is_err())
     }
 
     /// The column with this heading, in any case and spacing, with or without its unit.
@@ -189,9 +276,16 @@ impl Table {
         Err(Error::file(&self.path, format_args!("there is no column `{name}`; {way_out}")))
     }
 
+    /// A column's unit, or else the unit of length that its heading ends with, as in `error_um`.
+    pub(in crate::formats) fn written_unit(&self, column: usize) -> &str {
+        let ending = self.names[column].rsplit_once(['_', ' ', '/', '-']).map(|(_, ending)| ending);
+        // A capital M is a letter of the drawing, and no metre.
+        let ending = ending.filter(|ending| *ending != "M" && length_um(ending).is_some());
+        if self.unit(column).is_empty() { ending.unwrap_or_default() } else { self.unit(column) }
+    }
+
     /// Micrometres in one unit of a column, if its heading or its units say.
     pub(in crate::formats) fn length_um(&self, column: usize) -> Option<f64> {
-        let ending = self.names[column].rsplit(['_', ' ', '/', '-']).next();
-        length_um(self.unit(column)).or(ending.and_then(length_um))
+        length_um(self.written_unit(column))
     }
 }

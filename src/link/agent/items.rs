@@ -60,8 +60,8 @@ fn find<'a>(observations: &'a [Observation], wanted: &str) -> Result<&'a Observa
 fn value_of(observation: &Observation) -> Result<f32, &'static str> {
     let numbers = observation.numbers();
     match (observation.form, &numbers[..]) {
-        (Form::Plain, [value]) => Ok(*value),
-        (Form::Series { .. }, [_, ..]) => Ok((stats::sum(&numbers) / numbers.len() as f64) as f32),
+        (Form::Plain, [value]) => Ok(*value as f32),
+        (Form::Series { .. }, [_, ..]) => Ok(stats::mean(&numbers) as f32),
         _ if observation.value.eq_ignore_ascii_case("UNAVAILABLE") => Err("is unavailable"),
         _ => Err("does not hold one number"),
     }

@@ -72,7 +72,7 @@ pub(super) struct Dataset {
 
 impl Dataset {
     pub fn of(table: &Table, options: &FitOptions) -> Result<Self> {
-        let mut notes = Vec::new();
+        let mut notes = table.account();
         let roles = ColumnRoles::of(table, options, &mut notes)?;
 
         let all_targets = table.numbers(roles.target)?;

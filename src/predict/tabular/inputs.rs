@@ -1,6 +1,6 @@
 //! Turns the cells of a table into a model's inputs.
 
-use crate::formats::{Recording, Table, plain_name};
+use crate::formats::{Recording, Table, listed, normalised, plain_name};
 use crate::learn::{Rows, ShapeError};
 use crate::predict::windows::{RAW_SAMPLES, WINDOW_SAMPLES_MIN, Windows, feature_names};
 use crate::{Error, Result};
@@ -58,15 +58,17 @@ pub(super) fn recording_path(table: &Table, row: usize, column: usize) -> PathBu
 
 /// One value for each level: 1 for that of the label, and 0 for the others.
 fn one_hot<'a>(levels: &'a [String], label: &'a str) -> impl Iterator<Item = f64> {
+    // A stored level may be spelt in another form of Unicode.
+    let is_label = move |level: &String| level == label || normalised(level) == label;
     let other = if label.is_empty() {
         f64::NAN
-    } else if levels.iter().any(|level| level == label) {
+    } else if levels.iter().any(is_label) {
         // Stored models hold this zero with its sign, and a new fit gives the same bytes.
         -0.0
     } else {
         UNSEEN_LEVEL
     };
-    levels.iter().map(move |level| if level == label { 1.0 } else { other })
+    levels.iter().map(move |level| if is_label(level) { 1.0 } else { other })
 }
 
 /// The windows of these channels of a recording, of which there is one at least.
@@ -81,7 +83,7 @@ fn windows_of(mut recording: Recording, path: &Path, channels: &[String]) -> Res
             _ => return Err(Error::file(path, format_args!("it has no samples of `{name}`"))),
         }
     }
-    let rate_hz = recording.even_rate_hz(path, tracks[0])?;
+    let rate_hz = recording.even_rate_hz(path, &tracks)?;
     let mut samples: Vec<Vec<f32>> =
         tracks.into_iter().map(|track| std::mem::take(&mut recording.samples[track])).collect();
     // The spindle's speed is not known, so a window may be any whole number of samples.
@@ -161,6 +163,22 @@ impl InputColumns {
     /// The name of each input.
     pub fn names(&self) -> Vec<String> {
         self.0.iter().flat_map(InputColumn::names).collect()
+    }
+
+    /// Which of a table's columns give the inputs, and which do not.
+    pub fn account(&self, table: &Table) -> Vec<String> {
+        let used =
+            Vec::from_iter(self.0.iter().filter_map(|input| table.column(input.column()).ok()));
+        let name = |column: &usize| &table.names()[*column];
+        let unused =
+            Vec::from_iter((0..table.names().len()).filter(|column| !used.contains(column)));
+        let mut notes = table.account();
+        notes.push(format!("the inputs were taken from {}", listed(used.iter().map(name))));
+        notes.extend(
+            (!unused.is_empty())
+                .then(|| format!("nothing was taken from {}", listed(unused.iter().map(name)))),
+        );
+        notes
     }
 
     /// The inputs of these rows of a table; NaN where a cell is empty.

@@ -2,12 +2,21 @@
 
 use super::SurveyOptions;
 use super::health::Symptoms;
+use super::narrow::Narrowed;
 use super::spectra::MeanSpectrum;
 use crate::formats::{Timing, Track};
 use crate::signal::{Ailment, Moments, Orders};
 
-/// A spectrum covers at most this many samples; a longer window has the mean of several.
-const STRETCH_SAMPLES_MAX: usize = 8192;
+/// A spectrum covers this many samples, or more where those hold too few revolutions. A longer window has
+/// the mean of several.
+const STRETCH_SAMPLES: usize = 8192;
+const STRETCH_REVOLUTIONS_MIN: f64 = 16.0;
+const STRETCH_SAMPLES_MAX: usize = 1 << 18;
+/// The liveliest stretch lasts this long, if all the channels' together then have no more samples than this.
+const LIVELIEST_S: f64 = 2.0;
+const LIVELIEST_SAMPLES_MAX: usize = 1 << 22;
+/// Samples are taken in pieces of at most this many, which stay in the cache.
+const PIECE_SAMPLES: usize = 2048;
 /// An outline with this many full blocks has them merged in pairs.
 const OUTLINE_BLOCKS_MAX: usize = 600;
 
@@ -34,6 +43,9 @@ pub struct ChannelSurvey {
     pub outline: Vec<(f64, Moments)>,
     /// Its liveliest stretch.
     pub liveliest: Vec<f32>,
+    /// When that begins.
+    pub liveliest_start_s: f64,
+    liveliness: f64,
     /// How many gaps its time stamps have.
     pub gaps: usize,
     /// How many samples are missing.
@@ -51,22 +63,38 @@ pub struct ChannelSurvey {
     jump_s: f64,
     samples_since_jump: usize,
     /// The latest samples, which wait for a spectrum or may prove the liveliest.
-    stretch: Vec<f32>,
+    stretch: Narrowed,
+    stretch_start_s: f64,
+    stretch_samples: usize,
     symptoms: Symptoms,
 }
 
-/// The sum of the squared deviations from the mean.
+/// The sum of the squared deviations within short pieces. A step into the cut counts little in it.
 fn liveliness(samples: &[f32]) -> f64 {
-    Moments::brief(samples).variance() * samples.len() as f64
+    samples
+        .chunks(PIECE_SAMPLES)
+        .map(|piece| Moments::brief(piece).variance() * piece.len() as f64)
+        .sum()
 }
 
 impl ChannelSurvey {
-    pub(super) fn new(track: Track, options: &SurveyOptions) -> Self {
+    /// For one of this many channels.
+    pub(super) fn new(track: Track, options: &SurveyOptions, channels: usize) -> Self {
+        let rate_hz = track.rate_hz().unwrap_or(0.0);
+        let wanted = match options.orders {
+            Some(orders) => ((STRETCH_REVOLUTIONS_MIN * rate_hz / orders.spindle_hz) as usize)
+                .min(STRETCH_SAMPLES_MAX)
+                .next_power_of_two(),
+            None if options.outline => (LIVELIEST_S * rate_hz) as usize,
+            None => 0,
+        };
         Self {
             whole: Moments::default(),
             windows: Vec::new(),
             outline: Vec::new(),
             liveliest: Vec::new(),
+            liveliest_start_s: 0.0,
+            liveliness: 0.0,
             gaps: 0,
             missing: 0,
             window_s: options.window_s,
@@ -77,7 +105,12 @@ impl ChannelSurvey {
             block_samples: options.outline.then_some(1),
             jump_s: track.start_s,
             samples_since_jump: 0,
-            stretch: Vec::new(),
+            stretch: Narrowed::default(),
+            stretch_start_s: track.start_s,
+            stretch_samples: wanted
+                .min(STRETCH_SAMPLES_MAX)
+                .min(LIVELIEST_SAMPLES_MAX / channels)
+                .max(STRETCH_SAMPLES),
             symptoms: Symptoms::default(),
             track,
         }
@@ -101,13 +134,16 @@ impl ChannelSurvey {
         if self.orders.is_some()
             && let Some(rate_hz) = self.track.rate_hz()
         {
-            self.open_spectrum.add(&self.stretch, rate_hz);
+            self.open_spectrum.add(&self.stretch.values, rate_hz);
         }
-        let is_outlined = self.block_samples.is_some();
-        if is_outlined && liveliness(&self.stretch) > liveliness(&self.liveliest).max(0.0) {
-            self.liveliest.clone_from(&self.stretch);
+        let liveliness =
+            if self.block_samples.is_some() { liveliness(&self.stretch.values) } else { 0.0 };
+        if liveliness > self.liveliness {
+            std::mem::swap(&mut self.liveliest, &mut self.stretch.values);
+            self.liveliest_start_s = self.stretch_start_s;
+            self.liveliness = liveliness;
         }
-        self.stretch.clear();
+        self.stretch.values.clear();
     }
 
     /// Starts a new window, and gives the one that was open.
@@ -174,51 +210,55 @@ impl ChannelSurvey {
     }
 
     /// Takes in samples that are all there, and lie within one window, block and stretch.
-    fn add_present(&mut self, values: &[f32], moments: &Moments) {
-        self.symptoms.add(values, moments, &self.whole);
+    fn add_present(&mut self, values: &[f64], narrowed: &Narrowed, moments: &Moments) {
+        self.symptoms.add(values, narrowed, moments, &self.whole);
         self.whole.merge(moments);
         self.open.moments.merge(moments);
         if self.orders.is_some() || self.block_samples.is_some() {
-            self.stretch.extend(values);
+            if self.stretch.values.is_empty() {
+                self.stretch_start_s = self.end_s();
+            }
+            self.stretch.extend(narrowed);
         }
         self.extend_outline(moments);
     }
 
     /// The same, where some may be missing.
-    fn add(&mut self, values: &[f32]) {
-        let moments = Moments::of(values);
+    fn add(&mut self, values: &[f64], narrowed: &mut Narrowed) {
+        let moments = narrowed.set(values);
         if moments.mean.is_nan() {
             let present = Vec::from_iter(values.iter().copied().filter(|value| value.is_finite()));
             self.missing += values.len() - present.len();
             if !present.is_empty() {
-                self.add_present(&present, &Moments::of(&present));
+                let moments = narrowed.set(&present);
+                self.add_present(&present, narrowed, &moments);
             }
         } else {
-            self.add_present(values, &moments);
+            self.add_present(values, narrowed, &moments);
         }
         self.open_samples += values.len();
         self.samples_since_jump += values.len();
     }
 
-    /// Takes in the next samples.
-    pub(super) fn push(&mut self, mut values: &[f32]) {
+    /// Takes in the next samples. `narrowed` is room for them in single precision.
+    pub(super) fn push(&mut self, mut values: &[f64], narrowed: &mut Narrowed) {
         let window_samples = match self.window_s.zip(self.track.rate_hz()) {
             Some((window_s, rate_hz)) => (window_s * rate_hz).round() as usize,
             None => usize::MAX,
         };
         while !values.is_empty() {
-            let mut room = values.len();
+            let mut room = values.len().min(PIECE_SAMPLES);
             room = room.min(window_samples - self.open_samples);
-            room = room.min(STRETCH_SAMPLES_MAX - self.stretch.len());
+            room = room.min(self.stretch_samples - self.stretch.values.len());
             if let Some(block_samples) = self.block_samples {
                 room = room.min(block_samples - self.whole.count % block_samples);
             }
             let (now, later) = values.split_at(room);
-            self.add(now);
+            self.add(now, narrowed);
             values = later;
             if self.open_samples == window_samples {
                 self.keep_window();
-            } else if self.stretch.len() == STRETCH_SAMPLES_MAX {
+            } else if self.stretch.values.len() == self.stretch_samples {
                 self.end_stretch();
             }
         }
@@ -237,7 +277,9 @@ impl ChannelSurvey {
         if let Some(ailment) = self.health() {
             notes.push(format!("is {ailment}"));
         }
-        if self.missing > 0 {
+        if self.whole.count == 0 {
+            notes.push("holds no numbers, and was left out".into());
+        } else if self.missing > 0 {
             notes.push(format!("lacks {} samples, which were left out", self.missing));
         }
         if self.gaps > 0 {
@@ -246,7 +288,7 @@ impl ChannelSurvey {
                 self.gaps
             ));
         }
-        if timing == Timing::Uneven {
+        if timing == Timing::Uneven && self.whole.count > 0 {
             let note = "has uneven time stamps and so no rate; each sample counts once, unless \
                 --rate-hz resamples it";
             notes.push(note.into());

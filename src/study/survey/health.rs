@@ -3,6 +3,7 @@
 //! The loop judges short blocks of a steady cut, where a sound signal dwells at its peaks far more often
 //! than it does over a whole recording. So its rule for clipping is the looser one.
 
+use super::narrow::Narrowed;
 use crate::formats::{Timing, Track};
 use crate::signal::{Ailment, Moments};
 
@@ -15,6 +16,10 @@ const LEVEL_SAMPLES: usize = 512;
 /// A channel dwells at a limit if it is there for one sample in this many.
 const DWELL_ONE_IN: usize = 50;
 const CLIPPED_SAMPLES_MIN: usize = 10;
+/// Extremes that differ by this share of the range are the same.
+const ROUNDING_SHARE: f64 = 1e-6;
+/// A channel that moves by less than this share of its level is a counter or a clock, which may be huge.
+const COUNTER_SHARE: f64 = 1e-3;
 /// An axis rests at the ends of its travel, so a channel with such a word in its name is not clipped.
 const AXIS_WORDS: [&str; 2] = ["position", "command"];
 
@@ -24,29 +29,31 @@ pub(super) struct Symptoms {
     samples_at_min: usize,
     samples_at_max: usize,
     /// Its first few distinct values.
-    levels: Vec<f32>,
+    levels: Vec<f64>,
 }
 
-fn count_at(values: &[f32], limit: f64) -> usize {
-    let limit = limit as f32;
+fn count_at(block: &Narrowed, limit: f64) -> usize {
+    let limit = (limit - block.origin) as f32;
     // Counting in 32 bits lets the compiler use full vectors. A block is far shorter than that.
-    values.iter().map(|&value| u32::from(value == limit)).sum::<u32>() as usize
+    block.values.iter().map(|&value| u32::from(value == limit)).sum::<u32>() as usize
 }
 
 impl Symptoms {
     /// Takes in a block with its moments. `before` are those of all the earlier samples.
-    pub fn add(&mut self, values: &[f32], moments: &Moments, before: &Moments) {
-        if moments.min < before.min {
+    pub fn add(&mut self, values: &[f64], block: &Narrowed, moments: &Moments, before: &Moments) {
+        // One block may have a limit in full and another in single precision.
+        let slack = (ROUNDING_SHARE * (before.max - before.min)).max(0.0);
+        if moments.min < before.min - slack {
             self.samples_at_min = 0;
         }
-        if moments.min <= before.min {
-            self.samples_at_min += count_at(values, moments.min);
+        if moments.min <= before.min + slack {
+            self.samples_at_min += count_at(block, moments.min);
         }
-        if moments.max > before.max {
+        if moments.max > before.max + slack {
             self.samples_at_max = 0;
         }
-        if moments.max >= before.max {
-            self.samples_at_max += count_at(values, moments.max);
+        if moments.max >= before.max - slack {
+            self.samples_at_max += count_at(block, moments.max);
         }
         if self.levels.len() <= DEAD_LEVELS {
             let sought = if moments.min < moments.max { LEVEL_SAMPLES } else { 1 };
@@ -60,6 +67,11 @@ impl Symptoms {
 
     /// What is wrong with the sensor, if anything.
     pub fn diagnose(&self, track: &Track, whole: &Moments) -> Option<Ailment> {
+        let is_counter =
+            whole.min < whole.max && whole.max - whole.min < COUNTER_SHARE * whole.max.abs();
+        if is_counter {
+            return None;
+        }
         if let Some(ailment) = Ailment::of_range(whole.min, whole.max, whole.count) {
             return Some(ailment);
         }

@@ -1,5 +1,6 @@
 //! Takes the samples of a file, settles each channel's rate, and resamples uneven ones.
 
+use super::narrow::Narrowed;
 use super::{ChannelSurvey, Survey, SurveyOptions};
 use crate::formats::{Format, Sink, Timing, Track};
 use crate::study::{Progress, stop_if_cancelled};
@@ -18,7 +19,7 @@ const ROUNDING_SAMPLES: f64 = 1e-6;
 
 /// The last value of a channel that is resampled.
 struct Held {
-    value: f32,
+    value: f64,
     /// The time of the next change.
     until_s: f64,
 }
@@ -32,6 +33,7 @@ pub(super) struct Reader<'a> {
     held: Vec<Option<Held>>,
     notes: Vec<String>,
     windows: usize,
+    narrowed: Narrowed,
 }
 
 impl<'a> Reader<'a> {
@@ -44,6 +46,7 @@ impl<'a> Reader<'a> {
             held: Vec::new(),
             notes: Vec::new(),
             windows: 0,
+            narrowed: Narrowed::default(),
         }
     }
 
@@ -51,7 +54,7 @@ impl<'a> Reader<'a> {
     pub fn finish(mut self, format: Format) -> Survey {
         for (channel, held) in self.channels.iter_mut().zip(&self.held) {
             if let Some(held) = held {
-                channel.push(&[held.value]);
+                channel.push(&[held.value], &mut self.narrowed);
             }
             self.notes.extend(channel.finish());
         }
@@ -91,7 +94,12 @@ impl<'a> Reader<'a> {
 
 impl Held {
     /// Repeats the value up to the time of its change.
-    fn fill(&self, channel: &mut ChannelSurvey, path: &Path) -> Result<()> {
+    fn fill(
+        &self,
+        channel: &mut ChannelSurvey,
+        narrowed: &mut Narrowed,
+        path: &Path,
+    ) -> Result<()> {
         let rate_hz = channel.track.rate_hz().unwrap_or(0.0);
         let repeats = ((self.until_s - channel.end_s()) * rate_hz - ROUNDING_SAMPLES).ceil();
         if repeats > REPEATS_MAX {
@@ -101,7 +109,7 @@ impl Held {
         let mut left = repeats as usize;
         while left > 0 {
             let count = left.min(REPEAT_BLOCK);
-            channel.push(&block[..count]);
+            channel.push(&block[..count], narrowed);
             left -= count;
         }
         Ok(())
@@ -111,26 +119,27 @@ impl Held {
 impl Sink for Reader<'_> {
     fn start(&mut self, tracks: Vec<Track>) -> Result<()> {
         let file_has_rate = tracks.iter().any(|track| track.timing != Timing::Unknown);
+        let count = tracks.len();
         for mut track in tracks {
             let is_resampled = track.timing == Timing::Uneven && self.options.rate_hz.is_some();
             self.held
-                .push(is_resampled.then_some(Held { value: f32::NAN, until_s: track.start_s }));
+                .push(is_resampled.then_some(Held { value: f64::NAN, until_s: track.start_s }));
             self.settle_rate(&mut track, file_has_rate)?;
-            self.channels.push(ChannelSurvey::new(track, &self.options));
+            self.channels.push(ChannelSurvey::new(track, &self.options, count));
         }
         Ok(())
     }
 
-    fn samples(&mut self, track: usize, values: &[f32]) -> Result<()> {
+    fn samples(&mut self, track: usize, values: &[f64]) -> Result<()> {
         stop_if_cancelled(self.progress)?;
         let channel = &mut self.channels[track];
         let windows_before = channel.windows.len();
         match (&mut self.held[track], values.last()) {
             (Some(held), Some(&next)) => {
-                held.fill(channel, self.path)?;
+                held.fill(channel, &mut self.narrowed, self.path)?;
                 held.value = next;
             }
-            _ => channel.push(values),
+            _ => channel.push(values, &mut self.narrowed),
         }
         self.windows += channel.windows.len() - windows_before;
         if self.windows > WINDOWS_MAX {

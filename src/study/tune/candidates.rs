@@ -24,7 +24,8 @@ impl Axis {
         let (key, list) = text.split_once('=')?;
         let key = if BARE_KEYS.contains(&key) { format!("policy.{key}") } else { key.into() };
         let words = list.split([',', ':']);
-        let written: Vec<Value> = words.map(serde_yaml::from_str).collect::<Result<_, _>>().ok()?;
+        let written: Vec<Value> =
+            words.map(crate::formats::yaml::parse).collect::<Result<_, _>>().ok()?;
         let values = match &written[..] {
             [from, to, count] if list.contains(':') => evenly_spaced(from, to, count.as_u64()?)?,
             _ => written,

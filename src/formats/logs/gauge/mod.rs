@@ -7,10 +7,12 @@ mod settings;
 
 pub use settings::GaugeSettings;
 
-use super::columns::LogColumns;
-use super::rows::{LogRows, Needed, PASS_HEADINGS};
-use crate::formats::common::cells::{length_um, plain_name};
+use super::columns::{Deviation, LogColumns};
+use super::keys::PASS_HEADINGS;
+use super::rows::{LogRows, Needed};
 use crate::formats::common::format::Format;
+use crate::formats::common::names::plain_name;
+use crate::formats::common::unit::length_um;
 use crate::formats::detect::detect_in;
 use crate::formats::tables::Table;
 use crate::numeric::units::to_picometre;
@@ -74,7 +76,7 @@ impl<'a> Reader<'a> {
             Needed::Pass => "`gauge.pass_column`",
             Needed::Error => "`gauge.error_column`",
         };
-        let log = LogRows::new(table, &columns, way_out, &mut Vec::new())?;
+        let log = LogRows::new(table, &columns, way_out)?;
         let series_of_cuts = settings.series_of_cuts()?;
         let mut wanted: Vec<String> =
             settings.series.iter().map(|name| name.to_lowercase()).collect();
@@ -105,9 +107,9 @@ impl<'a> Reader<'a> {
 
     fn check_headings(&self) -> Result<()> {
         let LogRows { table, deviation, pass, keys, kind, .. } = &self.log;
-        let names_unit = deviation.iter().any(|&(column, _)| table.length_um(column).is_some());
+        let names_unit = deviation.measured().is_stated_by_the_file();
         if !names_unit && self.settings.unit.as_deref().and_then(length_um).is_none() {
-            let heading = &table.names()[deviation[0].0];
+            let heading = &table.names()[deviation.measured().place];
             return Err(self.refusal(format_args!(
                 "`{heading}` names no unit; give `gauge.unit` as um, mm or in"
             )));
@@ -142,7 +144,8 @@ impl<'a> Reader<'a> {
 
     fn keep(&mut self, columns: &LogColumns) -> Result<()> {
         let wanted = self.wanted.clone();
-        let all = columns.kept_rows(&self.log.table)?;
+        let mut all = columns.kept_rows(&self.log.table)?;
+        all.retain(|&row| !matches!(self.log.reason_to_leave_out(row), Ok(Some(_))));
         let is_wanted = |&row: &usize| wanted.is_empty() || wanted.contains(&self.series(row));
         self.kept = all.iter().copied().filter(is_wanted).collect();
         let found: BTreeSet<String> =
@@ -244,13 +247,11 @@ impl<'a> Reader<'a> {
     fn check_nominal(&self, row: usize) -> Result<()> {
         let table = &self.log.table;
         let is_in_um = self.settings.unit.as_deref().and_then(length_um) == Some(1.0);
-        let measures_it = |column: &usize| self.log.deviation.iter().any(|(its, _)| its == column);
-        let nominal = self.log.nominal.map(|(column, _)| column).filter(measures_it);
-        let Some(column) = nominal.filter(|&column| is_in_um && table.length_um(column).is_none())
-        else {
+        let Deviation::OfSizes { nominal, .. } = self.log.deviation else { return Ok(()) };
+        if !is_in_um || nominal.is_stated_by_the_file() {
             return Ok(());
-        };
-        let nominal_um = table.number(row, column)?;
+        }
+        let nominal_um = self.log.nominal_um(row)?;
         if nominal_um > 0.0 && nominal_um < NOMINAL_MIN_UM {
             let problem = format_args!(
                 "a nominal size of {nominal_um} µm is not credible; check `gauge.unit`"
@@ -342,7 +343,7 @@ impl GaugeFile {
         let format = detect_in(&settings.file, bytes)?;
         let text = encoding_rs::UTF_8.decode(bytes).0;
         let reader = |text: &str| {
-            let table = Table::parse(&settings.file, format, || Ok(text.into()))?;
+            let table = Table::parse(&settings.file, format, None, || Ok(text.into()))?;
             Reader::new(table, settings)
         };
         let goes_by_lines = matches!(format, Format::Delimited | Format::Dprnt);

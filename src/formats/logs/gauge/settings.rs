@@ -1,6 +1,6 @@
 //! What a link's file says of its gauge.
 
-use crate::formats::common::cells::length_um;
+use crate::formats::common::unit::length_um;
 use crate::formats::logs::columns::LogColumns;
 use crate::formats::logs::sides::SizeRule;
 use crate::part::Characteristic;

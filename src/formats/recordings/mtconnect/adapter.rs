@@ -10,7 +10,8 @@
 //! An agent knows each item's form from the device's model. A log has none, so the fields must tell.
 
 use super::observation::{Form, Observation};
-use crate::formats::common::cells::time_s;
+use crate::formats::common::moment::time_s;
+use crate::formats::common::number::{is_number, ungrouped_number};
 
 const LEVELS: [&str; 4] = ["NORMAL", "WARNING", "FAULT", "UNAVAILABLE"];
 /// How many fields follow a condition's name.
@@ -19,10 +20,6 @@ const CONDITION_FIELDS: usize = 5;
 /// The lines that hold something, however they end.
 fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.split(['\n', '\r']).filter(|line| !line.is_empty())
-}
-
-fn is_number(field: &str) -> bool {
-    field.parse::<f64>().is_ok()
 }
 
 /// A line's time, which may end in `@` and a duration.
@@ -53,7 +50,7 @@ fn item<'a>(fields: &[&'a str]) -> Option<(Form, &'a str, usize)> {
         [level, ..] if is_condition(fields) => (Form::Report, level, CONDITION_FIELDS),
         // No item has a number, or nothing, for a name.
         [count, rate, values, ..] if is_number(count) && (rate.is_empty() || is_number(rate)) => {
-            (Form::Series { rate_hz: rate.parse().ok() }, values, 3)
+            (Form::Series { rate_hz: ungrouped_number(rate) }, values, 3)
         }
         [_code, text] if !text.is_empty() => (Form::Report, text, 2),
         [value, ..] => (Form::Plain, value, 1),

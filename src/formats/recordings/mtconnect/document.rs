@@ -1,7 +1,7 @@
 //! An agent's XML documents.
 
 use super::observation::{Form, Observation};
-use crate::formats::common::cells::time_s;
+use crate::formats::common::moment::time_s;
 use crate::formats::common::text::parse_xml;
 use roxmltree::Node;
 

@@ -10,6 +10,7 @@ pub use observation::{Form, Observation};
 
 use super::track::{Sink, Timing, Track};
 use crate::formats::common::format::Format;
+use crate::formats::common::names::listed;
 use crate::formats::common::text::read_text;
 use crate::{Error, Result};
 use std::collections::HashMap;
@@ -17,8 +18,6 @@ use std::path::Path;
 
 const BYTES_MAX: u64 = 128 << 20;
 const AXES: [&str; 3] = ["x", "y", "z"];
-/// A note names this many items at most.
-const NAMED_MAX: usize = 10;
 
 /// The units that the standard lays down for some kinds of item.
 const UNITS: [(&str, &str); 7] = [
@@ -35,7 +34,7 @@ const UNITS: [(&str, &str); 7] = [
 struct Channel {
     name: String,
     unit: &'static str,
-    samples: Vec<(f64, f32)>,
+    samples: Vec<(f64, f64)>,
 }
 
 /// The observations of each item, in the order in which the items first hold a number.
@@ -56,12 +55,12 @@ fn by_item(observations: &[Observation]) -> Vec<Vec<&Observation>> {
 }
 
 /// The samples of a time series. With no rate, each observation's fill the time since the last.
-fn series_samples(item: &[&Observation]) -> Vec<(f64, f32)> {
+fn series_samples(item: &[&Observation]) -> Vec<(f64, f64)> {
     let mut samples = Vec::new();
     for (place, observation) in item.iter().enumerate() {
         let numbers = observation.numbers();
         if numbers.is_empty() {
-            samples.push((observation.time_s, f32::NAN));
+            samples.push((observation.time_s, f64::NAN));
             continue;
         }
         let neighbour = if place > 0 { item.get(place - 1) } else { item.get(1) };
@@ -96,21 +95,13 @@ fn channels_of(name: &str, item: &[&Observation]) -> Vec<Channel> {
     for observation in item {
         let mut numbers = observation.numbers();
         if numbers.len() != channels.len() {
-            numbers = vec![f32::NAN; channels.len()];
+            numbers = vec![f64::NAN; channels.len()];
         }
         for (channel, value) in channels.iter_mut().zip(numbers) {
             channel.samples.push((observation.time_s, value));
         }
     }
     channels
-}
-
-fn listed(names: &[&str]) -> String {
-    let shown = names[..names.len().min(NAMED_MAX)].join(", ");
-    match names.len().saturating_sub(NAMED_MAX) {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
 }
 
 /// Makes channels of the items that hold numbers, and says what became of the others.

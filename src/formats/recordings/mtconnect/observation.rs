@@ -1,5 +1,7 @@
 //! What an agent or an adapter says of one data item.
 
+use crate::formats::common::number::ungrouped_number;
+
 /// How an observation's value is to be read.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
@@ -35,11 +37,12 @@ pub struct Observation {
 
 impl Observation {
     /// Its measurements; none if it holds anything else.
-    pub fn numbers(&self) -> Vec<f32> {
+    pub fn numbers(&self) -> Vec<f64> {
         if self.form == Form::Report {
             return Vec::new();
         }
-        let numbers: Result<Vec<f32>, _> = self.value.split_whitespace().map(str::parse).collect();
+        let numbers: Option<Vec<f64>> =
+            self.value.split_whitespace().map(ungrouped_number).collect();
         numbers.unwrap_or_default()
     }
 }

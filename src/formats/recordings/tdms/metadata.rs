@@ -62,6 +62,7 @@ pub(super) struct Object {
 
 pub(super) struct Segment {
     pub data: Range<u64>,
+    pub has_metadata: bool,
     pub has_data: bool,
     pub interleaved: bool,
     pub big_endian: bool,
@@ -107,6 +108,12 @@ impl<'a> Bytes<'a> {
         let Some((encoding, size)) = stored_as(code) else {
             return if code == STRING { self.text() } else { None };
         };
+        if code == TIME_STAMP {
+            // It has whole seconds since 1904, and 64 bits of a fraction.
+            let halves = [self.whole(8)?, self.whole(8)?];
+            let [seconds, fraction] = if self.big_endian { halves } else { [halves[1], halves[0]] };
+            return Some((seconds as i64 as f64 + fraction as f64 / u64::MAX as f64).to_string());
+        }
         let bits = self.whole(size)?;
         let unused = 64 - 8 * size.min(8);
         Some(match encoding {
@@ -183,6 +190,10 @@ impl Object {
 }
 
 impl Objects {
+    pub fn at_path(&self, path: &str) -> Option<&Object> {
+        self.by_path.get(path).map(|&place| &self.all[place])
+    }
+
     /// The objects that have data in the present segment.
     pub fn active(&self) -> impl Iterator<Item = (usize, &Index)> {
         self.list.iter().filter_map(|&at| {
@@ -278,6 +289,7 @@ impl Objects {
         }
         Ok(Some(Segment {
             data: start + metadata_bytes..start + segment_bytes.min(left),
+            has_metadata: has_flag(HAS_METADATA),
             has_data: has_flag(HAS_RAW_DATA),
             interleaved: has_flag(IS_INTERLEAVED),
             big_endian,

@@ -1,17 +1,21 @@
 //! NI's TDMS: a chain of segments, each with metadata and chunks of raw data.
 
+mod channels;
 mod metadata;
 mod scaling;
 
-use super::clock::time_scale;
-use super::track::{CUT_OFF, Sink, Timing, Track};
+use super::track::{CUT_OFF, Sink, Track};
 use crate::formats::common::binary::{Lattice, blocks};
 use crate::{Error, Result};
-use metadata::{Index, Object, Objects, Segment};
-use scaling::Scaling;
+use channels::{Target, Timeline, channels};
+use metadata::{Index, Objects, Segment};
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{BufReader, Seek};
 use std::path::Path;
+
+/// A segment that begins within this many steps of its time follows on.
+const START_SLACK_STEPS: f64 = 1.5;
 
 /// Columns that share rows of bytes: one channel, or several interleaved.
 struct Run {
@@ -56,67 +60,72 @@ fn runs(objects: &Objects, segment: &Segment) -> Vec<Run> {
     runs
 }
 
-/// The group and the channel of a path such as `/'group'/'channel'`.
-fn names(path: &str) -> Option<(String, String)> {
-    let (group, channel) = path.strip_prefix("/'")?.strip_suffix('\'')?.split_once("'/'")?;
-    Some((group.replace("''", "'"), channel.replace("''", "'")))
-}
-
-/// Where an object's samples go.
-#[derive(Clone)]
-struct Target {
-    track: usize,
-    scaling: Scaling,
-}
-
-fn track(name: String, object: &Object) -> Track {
-    let time_unit = object.properties.get("wf_xunit_string");
-    let unit_s = time_unit.and_then(|unit| time_scale("time", unit, 0.0)).unwrap_or(1.0);
-    let step = object.number("wf_increment").filter(|step| *step > 0.0 && step.is_finite());
-    Track {
-        name,
-        unit: object.properties.get("unit_string").cloned().unwrap_or_default(),
-        timing: step.map_or(Timing::Unknown, |step| Timing::Even(1.0 / unit_s / step)),
-        start_s: object.number("wf_start_offset").unwrap_or(0.0) * unit_s,
+/// Follows the times of each channel that has samples in the present segment, and gives those that it
+/// starts anew.
+fn follow(
+    objects: &Objects,
+    segment: &Segment,
+    timelines: &mut HashMap<usize, Timeline>,
+) -> Vec<usize> {
+    let mut restarted = Vec::new();
+    for (place, _) in objects.active().filter(|_| segment.has_data) {
+        let is_new = !timelines.contains_key(&place);
+        if (is_new || segment.has_metadata)
+            && timelines.entry(place).or_default().follow(&objects.all[place])
+        {
+            restarted.push(place);
+        }
     }
+    restarted
 }
 
-/// The tracks, and the target of each object that is one. Properties may be written after the samples
-/// that they describe, so this goes through the whole file first.
-fn survey(file: &mut BufReader<File>) -> Result<(Vec<Track>, Vec<Option<Target>>), String> {
+/// Tells the sink of the tracks, and gives them with the target of each object that is one. Properties may
+/// be written after the samples that they describe, so this goes through the whole file first.
+fn survey(
+    path: &Path,
+    file: &mut BufReader<File>,
+    sink: &mut dyn Sink,
+) -> Result<(Vec<Track>, Vec<Option<Target>>)> {
     let mut objects = Objects::default();
+    let mut timelines = HashMap::new();
     let mut at = 0;
-    while let Some(segment) = objects.next_segment(file, at)? {
+    while let Some(segment) =
+        objects.next_segment(file, at).map_err(|problem| Error::file(path, problem))?
+    {
+        follow(&objects, &segment, &mut timelines);
         at = segment.data.end;
     }
-    let numeric = objects.all.iter().enumerate().filter(|(_, object)| object.numeric);
-    let channels =
-        Vec::from_iter(numeric.filter_map(|(place, object)| Some((place, names(&object.path)?))));
-    let mut tracks = Vec::new();
-    let mut targets = vec![None; objects.all.len()];
-    for (place, (group, name)) in &channels {
-        let object = &objects.all[*place];
-        let namesakes = channels.iter().filter(|(_, (_, other))| other == name).count();
-        targets[*place] = Some(Target { track: tracks.len(), scaling: Scaling::of(object)? });
-        tracks.push(track(
-            if namesakes > 1 { format!("{group}/{name}") } else { name.clone() },
-            object,
-        ));
+    let (tracks, targets, notes) = channels(&objects, &timelines);
+    for note in notes {
+        sink.note(note);
     }
+    sink.start(tracks.clone())?;
     Ok((tracks, targets))
 }
 
 pub fn stream(path: &Path, sink: &mut dyn Sink) -> Result<()> {
     let fault = |problem: String| Error::file(path, problem);
     let mut file = BufReader::new(File::open(path).map_err(|error| Error::file(path, error))?);
-    let (tracks, targets) = survey(&mut file).map_err(fault)?;
-    sink.start(tracks)?;
+    let (tracks, targets) = survey(path, &mut file, sink)?;
+    // When each track's next sample is due.
+    let mut due_s = Vec::from_iter(tracks.iter().map(|track| track.start_s));
+    let steps_s =
+        Vec::from_iter(tracks.iter().map(|track| track.rate_hz().map_or(f64::NAN, f64::recip)));
+    let mut timelines = HashMap::new();
 
     let mut objects = Objects::default();
     let mut at = 0;
     let mut buffer = Vec::new();
     let mut samples = Vec::new();
     while let Some(segment) = objects.next_segment(&mut file, at).map_err(fault)? {
+        for place in follow(&objects, &segment, &mut timelines) {
+            let Some(Target { track, .. }) = targets[place] else { continue };
+            let start_s = tracks[track].start_s + timelines[&place].later_s();
+            if (start_s - due_s[track]).abs() > START_SLACK_STEPS * steps_s[track] {
+                sink.jump(track, start_s);
+            }
+            due_s[track] = start_s;
+        }
         let mut left = if segment.has_data { segment.data.end - segment.data.start } else { 0 };
         for run in runs(&objects, &segment).iter().cycle() {
             let length = run.rows.saturating_mul(run.stride as u64).min(left);
@@ -126,6 +135,7 @@ pub fn stream(path: &Path, sink: &mut dyn Sink) -> Result<()> {
                         Lattice { stride: run.stride, ..*lattice }.decode(bytes, &mut samples);
                         target.scaling.apply(&mut samples);
                         sink.samples(target.track, &samples)?;
+                        due_s[target.track] += samples.len() as f64 * steps_s[target.track];
                     }
                 }
                 Ok(())

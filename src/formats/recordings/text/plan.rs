@@ -1,5 +1,6 @@
 //! What the columns of a recording in text hold.
 
+use super::segments::Keys;
 use crate::formats::recordings::track::Track;
 
 /// What a column holds.
@@ -17,13 +18,16 @@ pub enum Role {
 pub struct Plan {
     pub separator: u8,
     pub mark: char,
+    /// Whether commas are both the separator and the decimal mark, so that each number takes two cells.
+    pub is_paired: bool,
     pub roles: Vec<Role>,
     /// Each track, and its clock if it has one.
     pub tracks: Vec<(Track, Option<usize>)>,
     /// The step that the file declares for each clock.
     pub clocks: Vec<Option<f64>>,
-    /// Whether a line that begins with a word is a header, whatever follows on it.
-    pub headers_recur: bool,
+    /// The header of the first segment, in a format that has one before each. There, a line that begins
+    /// with a word belongs to a header, whatever follows on it.
+    pub first_header: Option<Keys>,
     /// The byte at which the rows begin.
     pub data_at: usize,
 }

@@ -1,9 +1,11 @@
 //! Parses a stretch of whole lines into samples and stamps.
 
 use super::plan::{Plan, Role};
-use super::quick_number::quick_number;
-use crate::formats::common::cells::{is_missing, number, shortened, time_s};
+use crate::formats::common::cells::is_missing;
 use crate::formats::common::dialect::{split, too_wide};
+use crate::formats::common::moment::time_s;
+use crate::formats::common::names::shortened;
+use crate::formats::common::number::{is_number, number, quick_number};
 
 /// This many rows are parsed before they are dealt out to their columns.
 const BATCH_ROWS: usize = 256;
@@ -11,8 +13,11 @@ const BATCH_ROWS: usize = 256;
 /// What one stretch holds.
 #[derive(Default)]
 pub(super) struct Parsed {
-    pub samples: Vec<Vec<f32>>,
+    pub samples: Vec<Vec<f64>>,
     pub times: Vec<Vec<f64>>,
+    pub rows: usize,
+    /// The lines of the headers of segments, each with the number of rows before it.
+    pub headers: Vec<(usize, Vec<u8>)>,
     pub lines: usize,
     /// The lines of text among them.
     pub skipped: usize,
@@ -57,6 +62,11 @@ impl Plan {
         }
     }
 
+    /// A number with no fraction would take the next one for it.
+    fn has_all_pairs(&self, line: &[u8]) -> bool {
+        line.iter().filter(|&&byte| byte == b',').count() + 1 == 2 * self.roles.len()
+    }
+
     fn cells(&self, line: &[u8]) -> Vec<String> {
         if line.contains(&b'"') || self.separator == b' ' {
             return split(line, self.separator).next().unwrap_or_default().1;
@@ -67,7 +77,13 @@ impl Plan {
 
     /// Reads any other line, and says whether it holds data.
     fn slow_line(&self, line: &[u8], row: &mut [f64]) -> Result<bool, String> {
-        let cells = self.cells(line);
+        let mut cells = self.cells(line);
+        if self.is_paired && cells.iter().any(|cell| is_number(cell)) {
+            if !self.has_all_pairs(line) {
+                return Err(too_wide(cells.len(), self.roles.len(), self.separator));
+            }
+            cells = cells.chunks(2).map(|pair| pair.join(",")).collect();
+        }
         let mut has_a_value = false;
         let mut wrong = None;
         for (column, role) in self.roles.iter().enumerate() {
@@ -90,7 +106,7 @@ impl Plan {
             return Err(format!("`{}` is not a number", shortened(cell)));
         }
         let has_further_cells = cells.iter().skip(self.roles.len()).any(|cell| !cell.is_empty());
-        if has_further_cells && !self.headers_recur {
+        if has_further_cells && self.first_header.is_none() {
             return Err(too_wide(cells.len(), self.roles.len(), self.separator));
         }
         Ok(true)
@@ -100,14 +116,19 @@ impl Plan {
     #[inline(always)]
     fn take_line(&self, bytes: &mut &[u8], row: &mut [f64], parsed: &mut Parsed) -> bool {
         parsed.lines += 1;
-        let is_header = self.headers_recur && (bytes[0].is_ascii_alphabetic() || bytes[0] == b'*');
-        if !is_header && let Some(length) = self.quick_line(bytes, row) {
+        let is_header =
+            self.first_header.is_some() && (bytes[0].is_ascii_alphabetic() || bytes[0] == b'*');
+        if !is_header
+            && let Some(length) = self.quick_line(bytes, row)
+            && (!self.is_paired || self.has_all_pairs(&bytes[..length]))
+        {
             *bytes = &bytes[length..];
             return true;
         }
         let (line, length) = first_line(bytes);
         *bytes = &bytes[length..];
         if is_header {
+            parsed.headers.push((parsed.rows, line.into()));
             return false;
         }
         match self.slow_line(line, row) {
@@ -125,9 +146,7 @@ impl Plan {
                 Role::Time(clock, unit_s) => {
                     parsed.times[clock].extend(values.map(|time| time * unit_s))
                 }
-                Role::Samples(track) => {
-                    parsed.samples[track].extend(values.map(|value| value as f32))
-                }
+                Role::Samples(track) => parsed.samples[track].extend(values),
                 Role::Skip => {}
             }
         }
@@ -146,6 +165,7 @@ impl Plan {
             while filled < batch.len() && !bytes.is_empty() && parsed.problem.is_none() {
                 if self.take_line(&mut bytes, &mut batch[filled..filled + width], &mut parsed) {
                     filled += width;
+                    parsed.rows += 1;
                 }
             }
             self.deal_out(&batch[..filled], &mut parsed);

@@ -1,9 +1,11 @@
 //! Streams the rows of a recording in text, parsing several stretches of it at once.
 
+use super::feed::Feed;
 use super::plan::Plan;
 use super::rows::Parsed;
-use crate::formats::recordings::clock::{Clock, STAMPS_JUDGED};
+use crate::formats::common::number::number;
 use crate::formats::recordings::track::Sink;
+use crate::numeric::stats;
 use crate::{Error, Result};
 use rayon::prelude::*;
 use std::io::{self, Read};
@@ -51,17 +53,28 @@ impl<R: Read> Buffer<R> {
 }
 
 impl Plan {
-    /// Whether the last cell of a text is shorter than any above it, as when it is cut in the middle.
+    /// Whether the last cell of a text seems cut in the middle: it is shorter than any above it and begins
+    /// as they do, but its value is unlike theirs.
     fn ends_short(&self, text: &[u8]) -> bool {
         let last_cell = |line: &[u8]| {
-            line.trim_ascii().rsplit(|&byte| byte == self.separator).next().map_or(0, <[u8]>::len)
+            String::from_utf8_lossy(
+                line.trim_ascii().rsplit(|&byte| byte == self.separator).next().unwrap_or_default(),
+            )
+            .into_owned()
         };
         let is_data =
             |line: &&[u8]| !line.trim_ascii_start().first().is_some_and(u8::is_ascii_alphabetic);
         let rows = text.rsplit(|&byte| byte == b'\n').take_while(is_data);
-        let lengths: Vec<usize> = rows.take(ROWS_COMPARED).map(last_cell).collect();
-        lengths.len() > ROWS_COMPARED_MIN
-            && lengths[1..].iter().all(|&length| length > lengths[0] + 1)
+        let cells: Vec<String> = rows.take(ROWS_COMPARED).map(last_cell).collect();
+        let [last, above @ ..] = &cells[..] else { return false };
+        let is_short = above.len() >= ROWS_COMPARED_MIN
+            && above.iter().all(|cell| cell.len() > last.len() + 1);
+        let start = |cell: &str| cell.trim_start_matches('-').chars().next();
+        let (least, greatest) =
+            stats::range(above.iter().filter_map(|cell| number(cell, self.mark)));
+        let is_usual =
+            number(last, self.mark).is_some_and(|value| (least..=greatest).contains(&value));
+        is_short && !is_usual && above.iter().any(|cell| start(cell) == start(last))
     }
 
     /// The row from `at` on, which has no line end, unless it seems to be cut off.
@@ -69,37 +82,6 @@ impl Plan {
         let row = self.parse(&text[at..]);
         let has_last_cell = !row.samples.last()?.iter().any(|sample| sample.is_nan());
         (row.problem.is_none() && has_last_cell && !self.ends_short(text)).then_some(row)
-    }
-
-    /// Judges the clocks by the first stretches, and tells the sink of the tracks.
-    fn start(&self, stretches: &[Parsed], sink: &mut dyn Sink) -> Result<Vec<Clock>> {
-        let mut clocks = Vec::new();
-        for (clock, &declared_s) in self.clocks.iter().enumerate() {
-            let times_s = stretches.iter().flat_map(|stretch| &stretch.times[clock]).copied();
-            clocks.push(Clock::new(&Vec::from_iter(times_s.take(STAMPS_JUDGED)), declared_s));
-        }
-        let mut tracks = Vec::new();
-        for (mut track, clock) in self.tracks.iter().cloned() {
-            if let Some(clock) = clock {
-                track.timing = clocks[clock].timing;
-                track.start_s = clocks[clock].start_s;
-            }
-            tracks.push(track);
-        }
-        sink.start(tracks)?;
-        Ok(clocks)
-    }
-
-    fn feed(&self, stretch: &Parsed, clocks: &mut [Clock], sink: &mut dyn Sink) -> Result<()> {
-        let stamped = clocks.iter_mut().zip(&stretch.times);
-        let jumps: Vec<_> = stamped.map(|(clock, times_s)| clock.check(times_s)).collect();
-        for (track, samples) in stretch.samples.iter().enumerate() {
-            match self.tracks[track].1 {
-                Some(clock) => jumps[clock].feed(sink, track, samples)?,
-                None => sink.samples(track, samples)?,
-            }
-        }
-        Ok(())
     }
 
     /// Parses the whole lines from `at` on, and moves `at` past them.
@@ -131,7 +113,7 @@ pub fn stream(
     let mut at = plan.data_at;
     let mut lines = buffer.text()[..at].iter().filter(|&&byte| byte == b'\n').count();
     let mut skipped = 0;
-    let mut clocks = None;
+    let mut feed = None;
     loop {
         let text = buffer.text();
         let mut stretches = plan.parse_lines(text, &mut at);
@@ -153,12 +135,12 @@ pub fn stream(
                 return Err(fault(&format_args!("line {lines}: {problem}")));
             }
         }
-        let clocks = match &mut clocks {
-            Some(clocks) => clocks,
-            None => clocks.insert(plan.start(&stretches, sink)?),
+        let feed = match &mut feed {
+            Some(feed) => feed,
+            None => feed.insert(Feed::start(path, &plan, &stretches, sink)?),
         };
         for stretch in &stretches {
-            plan.feed(stretch, clocks, sink)?;
+            feed.stretch(stretch, sink)?;
         }
         if buffer.holds_the_end() {
             break;

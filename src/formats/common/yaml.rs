@@ -1,4 +1,4 @@
-//! Finds the line of a key in YAML text, and refuses text that would unfold without bound.
+//! The one parser of YAML. It refuses text that would unfold without bound, and finds the line of a key.
 //!
 //! The parser gives a place only with an error. So this walks the text and fails on purpose.
 
@@ -117,14 +117,14 @@ fn walk(text: &str, path: Option<&[&str]>) -> Result<(), serde_yaml::Error> {
 }
 
 /// The line and column, from 1, of the key at a dotted path.
-pub(super) fn place(text: &str, path: &str) -> Option<(usize, usize)> {
+pub fn place(text: &str, path: &str) -> Option<(usize, usize)> {
     let error = walk(text, Some(&path.split('.').collect::<Vec<_>>())).err()?;
     let place = error.location().filter(|_| error.to_string().contains(FOUND))?;
     Some((place.line(), place.column()))
 }
 
 /// Parses YAML of bounded depth and size.
-pub(super) fn parse(text: &str) -> Result<serde_yaml::Value, serde_yaml::Error> {
+pub fn parse(text: &str) -> Result<serde_yaml::Value, serde_yaml::Error> {
     let deeper = |depth: usize, byte: u8| match byte {
         b'[' | b'{' => (depth < BRACKETS_MAX).then_some(depth + 1),
         b']' | b'}' => Some(depth.saturating_sub(1)),
