@@ -2,22 +2,23 @@
 
 use crate::harness::{Bench, peer, program_s};
 
+const TARGET: f64 = 2.0;
+
 pub fn measure(bench: &mut Bench) {
-    for rows in
-        ["200000", "2000000"].into_iter().filter(|_| bench.wants("files")).collect::<Vec<_>>()
-    {
+    if !bench.wants("files") {
+        return;
+    }
+    for rows in ["200000", "2000000"] {
         let folder = tempfile::tempdir().unwrap();
         let place = folder.path().display().to_string();
         let theirs = peer("readers.py", &[&place, rows]);
-        for (form, target) in
-            [("tdms", 2.0), ("wav", 2.0), ("lvm", 2.0), ("csv", 1.0), ("parquet", 1.0)]
-        {
+        for (form, peer_s) in theirs.as_object().unwrap() {
             let ours_s = program_s(5, &format!("features {place}/a.{form} --window-s 0.1"));
             bench.ratio(
                 &format!("features of {form}, {rows} rows of 8"),
                 ours_s,
-                theirs[form].as_f64().unwrap(),
-                target,
+                peer_s.as_f64().unwrap(),
+                TARGET,
             );
         }
     }

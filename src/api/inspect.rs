@@ -3,7 +3,7 @@
 use super::Report;
 use super::common::check_positive;
 use crate::calibrate::hammer::{HammerChannels, HammerRecord, TapTest};
-use crate::formats::{Format, LogColumns, MeasuredLog, Response, Table, Timing, detect, read_text};
+use crate::formats::{Format, LogColumns, MeasuredLog, Response, Table, detect, read_text};
 use crate::nc::Summary;
 use crate::report::{self, Document};
 use crate::study::{Progress, SpindleHint, Survey, SurveyOptions};
@@ -15,6 +15,8 @@ use std::path::PathBuf;
 const PROGRAM_BYTES_MAX: u64 = 256 << 20;
 /// A hammer's channel rests for nearly all the time, which gives it a kurtosis above this. A normal has 3.
 const HAMMER_KURTOSIS_MIN: f64 = 50.0;
+/// With no rate, fewer rows than this are a table of runs more likely than samples.
+const RECORDING_SAMPLES_MIN: usize = 100;
 /// A longer recording is not tried as a tap test, which would hold it in memory.
 const TAP_TEST_SAMPLES_MAX: usize = 20_000_000;
 
@@ -112,14 +114,21 @@ impl InspectRequest {
         let options =
             SurveyOptions { rate_hz: self.rate_hz, outline: true, ..SurveyOptions::default() };
         let survey = Survey::of(&self.file, options, progress)?;
-        let has_no_times =
-            survey.channels.iter().all(|channel| channel.track.timing == Timing::Unknown);
-        if has_no_times
-            && format == Format::Delimited
-            && let Ok(table) = Table::glance(&self.file, None)
-            && table.has_text()
+        let has_no_rate = survey.channels.iter().all(|channel| channel.track.rate_hz().is_none());
+        let is_like_a_table = |table: Table| {
+            table.has_text() || survey.channels[0].whole.count < RECORDING_SAMPLES_MIN
+        };
+        if has_no_rate
+            && matches!(format, Format::Delimited | Format::Parquet)
+            && Table::glance(&self.file, None).is_ok_and(is_like_a_table)
+            && let Ok((mut document, mut json)) = self.table()
         {
-            return self.table();
+            document.text("If its rows are samples, --rate-hz shows it as a recording.");
+            let (_, as_recording) =
+                report::inspection::of_cut(&self.name(), &survey, SpindleHint::default());
+            json["channels"] = as_recording["channels"].clone();
+            json["cuts"] = as_recording["cuts"].clone();
+            return Ok((document, json));
         }
         Ok(match self.tap_test(&survey) {
             Some(test) => report::inspection::of_blows(&self.name(), &survey, &test),

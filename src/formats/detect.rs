@@ -132,6 +132,9 @@ fn of_text(path: &Path, text: &str) -> Result<Format, String> {
         _ if text.contains('\0') => {
             return Err("it is in no format that millrig reads; see docs/files.md".into());
         }
+        _ if ends_in(path, "yaml") || ends_in(path, "yml") => {
+            return Err("it is YAML, as a scenario is, and holds no measurements".into());
+        }
         _ if qdas::begins(text) || ends_in(path, "dfx") => Format::Qdas,
         _ if is_dynoware(text) => Format::DynoWare,
         _ if cutpro::begins(text) => Format::CutPro,

@@ -4,14 +4,13 @@ use crate::numeric::{spectrum, stats};
 
 /// A tone stands this many times above the median of the lines around it. Noise does so once in 10¹⁰ lines.
 const PROMINENCE_MIN: f64 = 6.0;
-/// It has this share of the strongest tone's amplitude.
-const STRONGEST_SHARE_MIN: f64 = 2e-3;
+/// It has this share of the strongest tone's amplitude. Weaker ones may be the rounding of the samples.
+const STRONGEST_SHARE_MIN: f64 = 1e-4;
 /// It is the highest within this many lines each way, which no side lobe of a Hann window is.
 const REACH_LINES: f64 = 3.0;
 /// The median is taken over this many parts of the spectrum, of this many lines at least.
 const FLOOR_PARTS: usize = 64;
 const FLOOR_LINES_MIN: usize = 64;
-const TONES_MAX: usize = 80;
 
 /// One peak.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +18,8 @@ pub(super) struct Tone {
     pub hz: f64,
     /// Its amplitude, as a share of that of the strongest.
     pub share: f64,
+    /// How many times it stands above the lines around it.
+    pub prominence: f64,
 }
 
 /// The tones of one channel.
@@ -51,12 +52,11 @@ impl Tones {
                     .map(|line| libm::log(amplitudes[line] + f64::MIN_POSITIVE));
                 let shift =
                     ((above - below) / (2.0 * (2.0 * top - below - above))).clamp(-0.5, 0.5);
-                all.extend(
-                    shift.is_finite().then_some(Tone {
-                        hz: (line as f64 + shift) * spectrum.step_hz,
-                        share: own,
-                    }),
-                );
+                all.extend(shift.is_finite().then_some(Tone {
+                    hz: (line as f64 + shift) * spectrum.step_hz,
+                    share: own,
+                    prominence: own / floors[line / part],
+                }));
             }
         }
         all.sort_by(|one, other| other.share.total_cmp(&one.share));
@@ -65,7 +65,6 @@ impl Tones {
             tone.share /= strongest;
         }
         all.retain(|tone| tone.share >= STRONGEST_SHARE_MIN);
-        all.truncate(TONES_MAX);
         Self { all, line_hz, nyquist_hz: rate_hz / 2.0 }
     }
 }

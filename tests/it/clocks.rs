@@ -33,7 +33,9 @@ fn units_epochs_and_rounding_leave_the_rate_as_it_is() {
         );
     }
     assert!(
-        read("time,f", |at| format!("{:.3},1", (at + (at / 1000.0).floor()) / 1e3), "").has_gaps.contains(&true)
+        read("time,f", |at| format!("{:.3},1", (at + (at / 1000.0).floor()) / 1e3), "")
+            .has_gaps
+            .contains(&true)
     );
 }
 

@@ -73,6 +73,7 @@ fn the_other_pages_run() {
         "docs/physics.md",
         "docs/studies.md",
         "docs/files.md",
+        "docs/logs.md",
         "docs/calibration.md",
         "docs/models.md",
     ]

@@ -64,7 +64,8 @@ fn a_bore_is_steered_to_the_middle_of_its_limits_however_they_are_written() {
     assert_eq!(figures(&replay(&by_part, "")), expected);
     assert_eq!(figures(&replay(&format!("{by_part}Total,,1280.5,798\n"), "")), expected);
     assert!(replay(&by_part.replace("checked,32", "checked,"), "").stderr.contains("no nominal"));
-    assert!(replay(&by_part.replacen("(mm)", "(in)", 1), "").stderr.contains("units"));
+    let boss_in_inches = by_part.replace("BOSS DIA (mm)", "BOSS DIA (in)");
+    assert_eq!(figures(&replay(&boss_in_inches, "")), expected);
     assert_eq!(
         figures(&replay(&bores("fit", "H7").replace("characteristic", "Feature"), "")),
         expected

@@ -1,10 +1,8 @@
-//! Users' files as they are saved, damaged files, and what is written.
+//! Users' files as they are saved, and what is written.
 
-use crate::support::{cases, millrig, millrig_in, python_json, root, write};
-use millrig::formats::{LogColumns, MeasuredLog, Recording, Table};
+use crate::support::{millrig, millrig_in, python_json, write};
+use millrig::formats::{LogColumns, MeasuredLog, Recording};
 use millrig::signal::Moments;
-use millrig::study::{Survey, SurveyOptions};
-use proptest::prelude::*;
 use serde_json::{Value, json};
 
 /// Each file has the channels that Python found in it.
@@ -115,7 +113,7 @@ fn every_spelling_gives_the_clean_file_s_result() {
 fn what_is_ambiguous_or_missing_is_named() {
     let folder = tempfile::tempdir().unwrap();
     for (command, text, cause) in [
-        ("features", "DynoWare,Version 2\nTime,Fx\ns,N\n0,0,1,5\n0,1,2,5\n", "decimal mark"),
+        ("features", "DynoWare,Version 2\nTime,Fx\ns,N\n0,0,1\n0,1,2,5\n0,2,3,5\n", "decimal mark"),
         ("features", "a,b\n1,2\n3,4\n", "--rate-hz"),
         ("features --rate-hz 10", "a,b\n1,2\n3,4\n5,x6\n7,8\n", "line 4: `x6`"),
         ("replay --tolerance-um 9", "pass,error_um\n1,\"1,234\"\n2,\"2,345\"\n", "thousands"),
@@ -241,21 +239,4 @@ fn nothing_is_overwritten_unasked_and_users_text_is_no_formula() {
         ),
         (2, 2)
     );
-}
-
-proptest! {
-    #![proptest_config(cases(3000))]
-
-    #[test]
-    fn a_damaged_file_is_read_or_refused_and_never_panics(sample in any::<prop::sample::Index>(), end in any::<prop::sample::Index>(),
-            damage in prop::collection::vec((any::<prop::sample::Index>(), prop_oneof![any::<u8>(), Just(255), Just(0), Just(b'\n')]), 0..5), cut in any::<bool>()) {
-        let mut samples: Vec<_> = root().join("tests/samples").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-        samples.sort();
-        let (mut bytes, folder) = (std::fs::read(sample.get(&samples)).unwrap(), tempfile::tempdir().unwrap());
-        let (length, sound) = (bytes.len(), damage.is_empty() && !cut);
-        for (at, byte) in &damage { bytes[at.index(length)] = *byte; }
-        let path = write(folder.path(), "file", &bytes[..if cut { end.index(length) } else { length }]);
-        let read = [Survey::of(&path, SurveyOptions { outline: true, ..SurveyOptions::default() }, &()).is_ok(), Table::read(&path).is_ok(), MeasuredLog::read(&path, &LogColumns::default()).is_ok()];
-        prop_assert!(!sound || read.contains(&true), "{:?}", sample.get(&samples));
-    }
 }

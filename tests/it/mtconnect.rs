@@ -157,7 +157,7 @@ fn a_real_agent_s_document_is_read_over_http() {
     };
     let last = observations.iter().rfind(|seen| seen.numbers().len() == 1).unwrap();
     let mut items = AgentItems::new(std::slice::from_ref(&last.id));
-    assert_eq!(items.take(&document).unwrap().values, last.numbers());
+    assert_eq!(items.take(&document).unwrap().values, [last.numbers()[0] as f32]);
     let told = first_look(&serve(move |_| Some((200, document.clone()))), &last.id);
     assert!(
         told.contains(&format!("{:?}", last.numbers())) || told.contains("too slowly"),
@@ -204,7 +204,7 @@ fn a_document_s_devices_series_and_points_each_get_their_channels() {
         ("path.z", -2.0),
     ];
     assert_eq!(channels, named(&expected));
-    assert!(notes.contains("go by their ids") && notes.contains("left out: coolant"), "{notes}");
+    assert!(notes.contains("go by their ids") && notes.contains("left out: `coolant`"), "{notes}");
 }
 
 #[test]
@@ -225,5 +225,5 @@ fn an_adapter_s_series_conditions_and_messages_are_not_taken_for_pairs() {
     let (channels, notes) = means("adapter.log", &log);
     assert_eq!(channels, named(&[("Sload", 21.0), ("speed", 100.0), ("amps", 5.0)]));
     assert_eq!(means("adapter.log", &log.replace('\n', "\r")).0, channels);
-    assert!(notes.contains("mode, feed, coolant, system, operator"), "{notes}");
+    assert!(notes.contains("`mode`, `feed`, `coolant`, `system`, `operator`"), "{notes}");
 }

@@ -11,15 +11,15 @@ const RINGING_DEVIATIONS: f64 = 5.0;
 const RINGING_SHARE: f64 = 1e-3;
 /// A frame is this many times as long as the ringing. More would add only noise.
 const FRAME_RINGINGS: usize = 2;
-/// The lines lie at most this far apart.
-const LINE_HZ_MAX: f64 = 5.0;
+/// The lines lie at most this far apart. Closer ones than a frame gives would only repeat its noise.
+const LINE_HZ_MAX: f64 = 25.0;
 /// The hammer reaches as far as its power is this share of the greatest: 20 dB down.
 const REACH_SHARE: f64 = 0.01;
 /// A converter's filter spoils what lies above this share of the rate.
 const RATE_SHARE_MAX: f64 = 0.4;
 /// A line is trusted if the motion has this many times the power of the noise, and if the coherence is
 /// this high, both on average over this many lines each way.
-const POWER_OVER_NOISE_MIN: f64 = 10.0;
+const POWER_OVER_NOISE_MIN: f64 = 30.0;
 const COHERENCE_MIN: f64 = 0.8;
 const NEIGHBOURS: usize = 3;
 

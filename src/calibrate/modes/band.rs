@@ -33,6 +33,22 @@ const GUESSED_DAMPING_MAX: f64 = 0.2;
 const REAL_DAMPING: Range<f64> = 0.0005..0.5;
 /// So is one above this many times the top line's frequency.
 const REAL_FREQUENCY_RATIO_MAX: f64 = 1.1;
+/// And so is one that has under these shares both of the highest mobility and of all the flexibility.
+/// Noise at low frequencies, which an accelerometer magnifies, looks like that.
+const REAL_MOBILITY_SHARE_MIN: f64 = 0.02;
+const REAL_FLEXIBILITY_SHARE_MIN: f64 = 0.03;
+
+/// Whether each mode is large enough to be told from noise.
+fn all_matter(modes: &[ModalTerm]) -> bool {
+    let mobility =
+        |mode: &ModalTerm| mode.frequency_hz / (mode.stiffness_n_um * mode.damping_ratio);
+    let highest = stats::greatest(modes.iter().map(mobility));
+    let flexibility: f64 = modes.iter().map(|mode| 1.0 / mode.stiffness_n_um).sum();
+    modes.iter().all(|mode| {
+        mobility(mode) >= REAL_MOBILITY_SHARE_MIN * highest
+            || 1.0 / mode.stiffness_n_um >= REAL_FLEXIBILITY_SHARE_MIN * flexibility
+    })
+}
 
 /// The mean of the values within `reach` places of one.
 fn mean_near(values: &[f64], place: usize, reach: usize) -> f64 {
@@ -135,7 +151,8 @@ impl WeightedBand {
             start.extend(self.pick_peak(&mut dips).parameters());
             let tried = fit::nonlinear(start, |parameters| self.residuals(parameters));
             let gains_enough = tried.squares < (1.0 - GAIN_MIN) * best.squares;
-            if gains_enough && ModalTerm::all(&tried.values).all(|mode| self.is_real(mode)) {
+            let modes = Vec::from_iter(ModalTerm::all(&tried.values));
+            if gains_enough && modes.iter().all(|&mode| self.is_real(mode)) && all_matter(&modes) {
                 return Some(tried);
             }
         }

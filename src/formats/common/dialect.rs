@@ -53,6 +53,9 @@ fn first_rows(head: &[u8], separator: u8) -> Vec<Vec<String>> {
 
 /// The share of the later rows that a separator parts into the commonest width, if that is two or more.
 fn agreement(head: &[u8], separator: u8) -> f64 {
+    if !head.contains(&separator) {
+        return 0.0;
+    }
     let rows = first_rows(head, separator);
     let later = &rows[rows.len() / 2..];
     let agreeing =

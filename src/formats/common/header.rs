@@ -1,7 +1,8 @@
 //! Finds a table's headings among title rows, blank rows and a row of units.
 
 use super::cells::{is_missing, is_value};
-use super::names::words;
+use super::moment::{DATE_HEADINGS, TIME_HEADINGS};
+use super::names::{plain_name, words};
 use super::unit::{is_unit, length_um};
 
 /// A table's shape is judged on this many rows.
@@ -16,6 +17,8 @@ pub struct Header {
     pub units: Vec<String>,
     /// The unit of length that a title row gives to the whole table, as in `Units: inch`.
     pub title_unit: Option<String>,
+    /// The date that title rows give, with its time.
+    pub title_date: Option<String>,
     /// The first row that holds data.
     pub data_row: usize,
 }
@@ -160,6 +163,23 @@ fn stated_unit(row: &[String]) -> Option<String> {
     length_um(unit).map(|_| unit.clone())
 }
 
+/// What follows one of these labels in a title, in the next cell or after a colon.
+fn labelled<'a>(title: &'a [Vec<String>], labels: &[&str]) -> Option<&'a str> {
+    let in_cell = |row: &'a [String], place: usize| {
+        let (label, rest) = row[place].split_once(':').unwrap_or((&row[place], ""));
+        let next = row.get(place + 1).map_or("", String::as_str);
+        let value = if rest.trim().is_empty() { next } else { rest.trim() };
+        (labels.contains(&plain_name(label).as_str()) && !value.is_empty()).then_some(value)
+    };
+    title.iter().find_map(|row| (0..row.len()).find_map(|place| in_cell(row, place)))
+}
+
+fn stated_date(title: &[Vec<String>]) -> Option<String> {
+    let date = labelled(title, &DATE_HEADINGS)?.trim_end_matches(" 00:00:00.000");
+    let time = labelled(title, &TIME_HEADINGS).filter(|_| !date.contains(':'));
+    Some(time.map_or(date.into(), |time| format!("{date} {time}")))
+}
+
 impl Header {
     /// Finds it in the first rows of a table.
     pub fn of(rows: &[Vec<String>]) -> Result<Self, String> {
@@ -177,9 +197,10 @@ impl Header {
         let cell = |row: Option<usize>, column: usize| {
             row.and_then(|row| rows[row].get(column)).map_or("", String::as_str)
         };
-        let title_unit =
-            rows[..places.names.unwrap_or(places.data)].iter().find_map(|row| stated_unit(row));
-        let mut header = Self { data_row: places.data, title_unit, ..Self::default() };
+        let title = &rows[..places.names.unwrap_or(places.data)];
+        let title_unit = title.iter().find_map(|row| stated_unit(row));
+        let title_date = stated_date(title);
+        let mut header = Self { data_row: places.data, title_unit, title_date, ..Self::default() };
         for column in 0..width {
             let name = cell(places.names, column).trim_start_matches(['#', ' ']);
             header.names.push(if name.is_empty() { unnamed(column) } else { name.into() });

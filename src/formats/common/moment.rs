@@ -4,6 +4,11 @@ use super::names::words;
 use super::number::ungrouped_number;
 use jiff::civil::{Date, DateTime};
 
+/// What dates and times of day are called.
+pub const DATE_HEADINGS: [&str; 6] =
+    ["datetime", "timestamp", "date", "datum", "measuredat", "dateandtime"];
+pub const TIME_HEADINGS: [&str; 3] = ["time", "zeit", "uhrzeit"];
+
 /// Counting from a recent day keeps microseconds within a double's digits.
 const EPOCH: DateTime = jiff::civil::date(2020, 1, 1).at(0, 0, 0, 0);
 const HALF_DAY_S: f64 = 43_200.0;

@@ -86,7 +86,8 @@ fn plainly_spelt(text: &str) -> String {
         '²' | '³' | '¹' => '^',
         other => other,
     };
-    let text: String = text.chars().map(plain).nfkc().collect();
+    let letters = text.chars().map(plain);
+    let text: String = if text.is_ascii() { letters.collect() } else { letters.nfkc().collect() };
     match text.strip_suffix('-') {
         Some(size) => format!("-{size}"),
         None => text,

@@ -22,6 +22,7 @@ fn roles(rows: &LogRows, further: &FurtherColumns) -> Vec<(&'static str, Vec<usi
         ("kinds", rows.kind.into_iter().chain(rows.side).collect()),
         ("points", further.points.clone()),
         ("tools", rows.tool.into_iter().collect()),
+        ("machines", rows.machine.into_iter().collect()),
         ("offsets", further.offset.iter().map(|offset| offset.place).collect()),
         ("features", further.features.clone()),
         ("dates", further.dates.clone()),

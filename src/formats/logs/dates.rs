@@ -1,13 +1,9 @@
 //! Puts things in the order of their dates.
 
-use crate::formats::common::moment::{DateOrder, date_s};
+use crate::formats::common::moment::{DATE_HEADINGS, DateOrder, TIME_HEADINGS, date_s};
 use crate::formats::common::names::shortened;
 use crate::formats::common::number::number;
 use crate::formats::tables::Table;
-
-const DATE_HEADINGS: [&str; 6] =
-    ["datetime", "timestamp", "date", "datum", "measuredat", "dateandtime"];
-const TIME_HEADINGS: [&str; 3] = ["time", "zeit", "uhrzeit"];
 
 /// The column of dates and that of times of day. Either may hold both.
 pub(super) fn date_columns(table: &Table) -> Vec<usize> {

@@ -10,6 +10,7 @@ use crate::formats::common::names::natural_order;
 use crate::formats::common::text::ends_in;
 use crate::formats::detect::detect;
 use crate::formats::tables::Table;
+use crate::formats::tables::qdas::without_other_halves;
 use crate::{Error, Result};
 use rayon::prelude::*;
 use std::collections::HashSet;
@@ -55,10 +56,12 @@ fn candidates(paths: &[PathBuf]) -> Result<Vec<Candidate>> {
     if found.len() > FILES_MAX {
         return Err(Error::Input(format!("a log has at most {FILES_MAX} files")));
     }
-    // Each DFX file brings its own DFD file.
-    if found.iter().any(|its| ends_in(&its.path, "dfx")) {
+    // Each DFX file that is named brings its own DFD file, and no other DFX file.
+    if found.iter().any(|its| its.is_named && ends_in(&its.path, "dfx")) {
         found.retain(|its| !ends_in(&its.path, "dfd"));
     }
+    let kept = without_other_halves(&Vec::from_iter(found.iter().map(|its| its.path.clone())));
+    found.retain(|its| kept.contains(&its.path));
     let mut seen = HashSet::new();
     found.retain(|its| seen.insert(its.path.canonicalize().unwrap_or(its.path.clone())));
     found.sort_by_cached_key(|its| natural_order(&its.path.to_string_lossy()));
@@ -73,6 +76,10 @@ fn one_of_several(
     use Format::{Delimited, Dprnt, Parquet, Qdas, Qif, Workbook};
     let format = detect(path).ok();
     if !is_named && !matches!(format, Some(Delimited | Dprnt | Parquet | Qdas | Qif | Workbook)) {
+        return Ok(None);
+    }
+    let is_empty = path.metadata().is_ok_and(|file| file.len() == 0);
+    if !is_named && is_empty {
         return Ok(None);
     }
     let read = Table::read_sheet(path, columns.sheet.as_deref());
@@ -91,11 +98,19 @@ fn one_of_several(
         table = table
             .with_column(FILE_HEADING, &path.file_stem().unwrap_or_default().to_string_lossy());
     }
+    if let Some(date) = table.title_date.clone().filter(|_| date_columns(&table).is_empty()) {
+        table = table.with_column("date", &date);
+    }
+    LogRows::new(with_a_part(table, columns)?, columns, way_out).map(Some)
+}
+
+/// A table with no column of passes is that of one part.
+fn with_a_part(mut table: Table, columns: &LogColumns) -> Result<Table> {
     if pass_column(&table, columns)?.is_none() {
         table = table.with_column("part", "1");
         table.counts_its_parts = true;
     }
-    LogRows::new(table, columns, way_out).map(Some)
+    Ok(table)
 }
 
 /// The files of a log, from the earliest on.
@@ -107,12 +122,16 @@ pub(super) struct LogFiles {
 }
 
 impl LogFiles {
-    pub fn read(paths: &[PathBuf], columns: &LogColumns) -> Result<Self> {
+    /// A lone file must say which pass each row is of, unless it `may_be_one_part`.
+    pub fn read(paths: &[PathBuf], columns: &LogColumns, may_be_one_part: bool) -> Result<Self> {
         if let [only] = paths
             && !only.is_dir()
         {
-            let rows =
-                LogRows::new(Table::read_sheet(only, columns.sheet.as_deref())?, columns, way_out)?;
+            let mut table = Table::read_sheet(only, columns.sheet.as_deref())?;
+            if may_be_one_part {
+                table = with_a_part(in_long_form(table, columns)?, columns)?;
+            }
+            let rows = LogRows::new(table, columns, way_out)?;
             return Ok(Self { files: vec![rows], notes: Vec::new(), are_by_date: false });
         }
         let candidates = candidates(paths)?;

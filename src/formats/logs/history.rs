@@ -30,6 +30,8 @@ pub(super) struct Gathered {
 #[derive(Default)]
 pub(super) struct History {
     name: String,
+    /// Whether the reader numbered its passes, so that their dates know better.
+    is_counted: bool,
     /// What its first measured row says of its size.
     pub size: Option<LoggedSize>,
     passes: Vec<Gathered>,
@@ -56,8 +58,8 @@ fn numbered(label: &str) -> Option<(u64, [&str; 2])> {
 }
 
 impl History {
-    pub fn new(name: &str) -> Self {
-        Self { name: name.into(), ..Self::default() }
+    pub fn new(name: &str, is_counted: bool) -> Self {
+        Self { name: name.into(), is_counted, ..Self::default() }
     }
 
     /// Whether its passes are plain numbers, as far as it is known.
@@ -116,7 +118,7 @@ impl History {
         };
         let mut passes = Vec::from_iter(self.passes.drain(..).map(Some));
         self.passes.extend(order.into_iter().filter_map(|place| passes[place].take()));
-        Ok("the passes have names, and were put in the order of their dates")
+        Ok("the passes have no numbers, and were put in the order of their dates")
     }
 
     /// Numbers and sorts the passes, or says why their order cannot be told.
@@ -142,6 +144,8 @@ impl History {
             self.passes.iter().map(|gathered| numbered(&gathered.label)).collect();
         let numbers = numbers.filter(|all| all.iter().all(|one| one.1 == all[0].1));
         let numbers: Option<Vec<u64>> = numbers.map(|all| all.iter().map(|one| one.0).collect());
+        let dates_differ = matches!(self.by_date(), Ok(Some(order)) if !order.is_sorted());
+        let numbers = numbers.filter(|_| !(self.is_counted && dates_differ));
         let restarts = self.places.len() < self.passes.len();
         for (gathered, &number) in self.passes.iter_mut().zip(numbers.iter().flatten()) {
             gathered.pass.pass = number;

@@ -1,6 +1,6 @@
 //! A history of measured errors, from a probe or a CMM.
 
-use super::columns::LogColumns;
+use super::columns::{Deviation, LogColumns};
 use super::files::LogFiles;
 use super::history::{Disorder, History};
 use super::readings::{FurtherColumns, Reading, number_across_files, readings, split_mixed_series};
@@ -10,13 +10,15 @@ use super::{account, keys};
 use crate::formats::common::format::Format;
 use crate::formats::common::left_out::{LeftOut, with_notes};
 use crate::formats::tables::Table;
-use crate::part::Kind;
+use crate::part::{Band, Kind};
 use crate::{Error, Result};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 /// Names this short may differ in case alone, as `D` and `d` do on a drawing.
 const CASED_BYTES_MAX: usize = 2;
+/// A limit that is written in inches to five places may be this far from the same in millimetres.
+const INCH_ROUNDING_UM: f64 = 0.26;
 
 /// A whole log.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,7 +52,10 @@ impl<'a> Gathering<'a> {
         let key = if name.len() > CASED_BYTES_MAX { name.to_lowercase() } else { name.into() };
         *self.places.entry(key).or_insert_with(|| {
             let is_unnamed = name.is_empty() && self.files[0].keys.is_empty();
-            self.histories.push(History::new(if is_unnamed { "all" } else { name }));
+            self.histories.push(History::new(
+                if is_unnamed { "all" } else { name },
+                self.files[0].table.counts_its_parts,
+            ));
             self.histories.len() - 1
         })
     }
@@ -83,14 +88,22 @@ impl<'a> Gathering<'a> {
         };
         let known = self.histories[place].size.get_or_insert(size);
         known.limits = known.limits.or(size.limits);
-        if known.kind != size.kind || size.limits.is_some_and(|limits| Some(limits) != known.limits)
-        {
+        let differ = |(one, other): &(Band, Band)| {
+            (one.low_um - other.low_um).abs().max((one.high_um - other.high_um).abs())
+                > INCH_ROUNDING_UM
+        };
+        let difference = match size.limits.zip(known.limits).filter(differ) {
+            Some((own, earlier)) => Some(format!(
+                "its limits of {} to {} µm differ from the {} to {} µm",
+                own.low_um, own.high_um, earlier.low_um, earlier.high_um
+            )),
+            None => (known.kind != size.kind).then(|| "its side differs from that".into()),
+        };
+        if let Some(difference) = difference {
             let advice = self.advice(reading.file).unwrap_or(
                 "name the column that tells characteristics apart by --series-column".into(),
             );
-            let problem = format_args!(
-                "its limits or its side differ from those of earlier rows of its series; {advice}"
-            );
+            let problem = format_args!("{difference} of earlier rows of its series; {advice}");
             return Err(rows.table.fault(reading.row, problem));
         }
         Ok(size)
@@ -191,13 +204,13 @@ impl MeasuredLog {
 
     /// Reads several files or folders as one log.
     pub fn read_all(paths: &[PathBuf], columns: &LogColumns) -> Result<Self> {
-        let (log, unknown_side) = Self::gather(paths, columns)?;
+        let (log, unknown_side) = Self::gather(&LogFiles::read(paths, columns, false)?, columns)?;
         unknown_side.map_or(Ok(log), Err)
     }
 
-    /// Reads a log to show it, for which the sides of its sizes need not be known.
+    /// Reads a log to show it, for which the sides of its sizes need not be known, and one part will do.
     pub fn look_at(path: &Path, columns: &LogColumns) -> Result<Self> {
-        Ok(Self::gather(&[path.into()], columns)?.0)
+        Ok(Self::gather(&LogFiles::read(&[path.into()], columns, true)?, columns)?.0)
     }
 
     /// Whether a table has the columns of a log. One that cannot be made out is taken to be one, so that
@@ -205,13 +218,15 @@ impl MeasuredLog {
     pub fn is_in(table: &Table) -> bool {
         let columns = LogColumns::default();
         let Ok(long) = in_long_form(table.clone(), &columns) else { return true };
-        !matches!(columns.deviation(&long), Ok(None))
-            && !matches!(keys::pass_column(&long, &columns), Ok(None))
+        match columns.deviation(&long) {
+            Ok(None) => false,
+            Ok(Some(Deviation::OfSizes { .. })) => true,
+            _ => !matches!(keys::pass_column(&long, &columns), Ok(None)),
+        }
     }
 
     /// The log, and the refusal of its first size whose side is unknown.
-    fn gather(paths: &[PathBuf], columns: &LogColumns) -> Result<(Self, Option<Error>)> {
-        let log = LogFiles::read(paths, columns)?;
+    fn gather(log: &LogFiles, columns: &LogColumns) -> Result<(Self, Option<Error>)> {
         let files = &log.files[..];
         let path = files[0].table.path();
         let further: Vec<_> =
@@ -232,7 +247,7 @@ impl MeasuredLog {
         let mut readings = readings(files, columns, &mut left_out)?;
         notes.extend(left_out.notes());
         notes.extend(split_mixed_series(&mut readings, files, has_points));
-        notes.extend(number_across_files(&mut readings, &log, columns)?);
+        notes.extend(number_across_files(&mut readings, log, columns)?);
         let mut gathering = Gathering {
             files,
             further: &further,

@@ -154,6 +154,13 @@ pub(super) fn split_mixed_series(
             format!("the rows{whose} differ in their {what}, and each of those is a series")
         }));
     };
+    // Each machine has offsets of its own.
+    if files.iter().any(|rows| rows.machine.is_some()) {
+        note(
+            split_by(readings, false, |reading| files[reading.file].machine(reading.row)),
+            "machines",
+        );
+    }
     if files.iter().any(|rows| rows.kind.is_some()) {
         note(
             split_by(readings, true, |reading| normalised(files[reading.file].kind(reading.row))),

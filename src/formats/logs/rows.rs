@@ -29,6 +29,7 @@ pub(super) struct LogRows {
     pub keys: Vec<usize>,
     pub kind: Option<usize>,
     pub tool: Option<usize>,
+    pub machine: Option<usize>,
     pub side: Option<usize>,
     pub units: Option<UnitColumn>,
     pub rules: Vec<SizeRule>,
@@ -84,6 +85,7 @@ impl LogRows {
             keys: keys::series_columns(&table, columns, pass)?,
             kind: seek(&table, None, &["kind", "idsymbol", "axis"])?,
             tool: seek(&table, columns.tool.as_ref(), &["tool"])?,
+            machine: seek(&table, None, &["machine", "maschine"])?,
             rules: columns.sizes.iter().map(|rule| SizeRule::parse(rule)).collect::<Result<_>>()?,
             table,
         })
@@ -111,6 +113,11 @@ impl LogRows {
     /// A row's tool in small letters; empty if none is given.
     pub fn tool(&self, row: usize) -> String {
         self.tool.map_or(String::new(), |column| self.table.label(row, column).to_lowercase())
+    }
+
+    /// The machine that made a row's part; empty if none is given.
+    pub fn machine(&self, row: usize) -> String {
+        self.machine.map_or(String::new(), |column| self.table.label(row, column).to_lowercase())
     }
 
     /// The place of the last rule that applies to a row.
@@ -155,11 +162,14 @@ impl LogRows {
         self.specification(row, nominal.place).ok_or_else(|| {
             let cell = shortened(self.table.text(row, nominal.place));
             let heading = &self.table.names()[nominal.place];
+            let way_out = if cell.contains(char::REPLACEMENT_CHARACTER) {
+                "the file is not in UTF-8, so save it as CSV UTF-8"
+            } else {
+                "write it as a number"
+            };
             self.table.fault(
                 row,
-                format_args!(
-                    "`{cell}` under `{heading}` is not understood as a size; write it as a number"
-                ),
+                format_args!("`{cell}` under `{heading}` is not understood as a size; {way_out}"),
             )
         })
     }

@@ -145,12 +145,13 @@ impl<'a> Sheet<'a> {
         let near = Vec::from_iter(
             candidates.iter().copied().filter(|&column| self.is_near(column, &nominals)),
         );
-        for family in [by_words, by_shape] {
-            let parts = largest_family(table, &near, &candidates, family);
-            if parts.len() > 1 || (parts.len() == 1 && by_words(&table.names()[parts[0]]).is_some())
-            {
-                return Ok(parts);
-            }
+        let [worded, shaped] =
+            [by_words, by_shape].map(|family| largest_family(table, &near, &candidates, family));
+        if shaped.len() > worded.len().max(1) {
+            return Ok(shaped);
+        }
+        if worded.len() > 1 || (worded.len() == 1 && near.len() == 1) {
+            return Ok(worded);
         }
         let named =
             |columns: &[usize]| listed(columns.iter().map(|&column| &table.names()[column]));

@@ -66,7 +66,9 @@ pub(super) fn is_unsigned(description: &str) -> bool {
         "position",
         "gdt",
     ];
-    words(description).iter().any(|word| STARTS.iter().any(|start| word.starts_with(start)))
+    let words = words(description);
+    let is_a_coordinate = words.iter().any(|word| ["x", "y", "z"].contains(&word.as_str()));
+    !is_a_coordinate && words.iter().any(|word| STARTS.iter().any(|start| word.starts_with(start)))
 }
 
 /// The kind that a cell gives by its name.

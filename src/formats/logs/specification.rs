@@ -10,6 +10,8 @@ const SYMBOLS: [&str; 14] =
     ["SØ", "S⌀", "SR", "DIA", "Ø", "ø", "⌀", "∅", "φ", "Φ", "\u{fffd}", "□", "R", "D"];
 /// What may stand after it, and changes no figure.
 const REMARKS: [&str; 9] = ["thru", "all", "typ", "ref", "bsc", "basic", "dia", "deep", "dp"];
+/// In a legacy code page the sign is unreadable, but no other stands between a size and a number.
+const PLUS_MINUS: [char; 2] = ['±', char::REPLACEMENT_CHARACTER];
 const TIMES: [char; 3] = ['x', 'X', '×'];
 /// Fractions of an inch go down to this part of it.
 const DENOMINATOR_MAX: u32 = 128;
@@ -103,7 +105,7 @@ impl DrawnSize {
             return Some(self);
         }
         let other_limit = text.strip_prefix(['-', '–', '/']).and_then(|last| number(last, mark));
-        self.tolerance = Some(if let Some(even) = text.strip_prefix('±') {
+        self.tolerance = Some(if let Some(even) = text.strip_prefix(PLUS_MINUS) {
             let even = number(even, mark)?;
             Tolerance::Deviations([-even, even])
         } else if let Ok(fit) = text.parse() {

@@ -24,6 +24,16 @@ impl Lines {
     }
 }
 
+/// Whether a table's last cell has two decimals fewer than any above it.
+fn ends_short(table: &Table) -> bool {
+    let decimals = |row: usize| {
+        let cell = table.text(row, table.names().len() - 1);
+        cell.rsplit_once(table.mark).map_or(0, |(_, fraction)| fraction.len())
+    };
+    let Some(last @ 1..) = table.len().checked_sub(1) else { return false };
+    (0..last).all(|row| decimals(row) > decimals(last) + 1)
+}
+
 pub fn table(path: &Path, text: &str) -> Result<Table, String> {
     let text = text.as_bytes();
     let Dialect { separator, header, data_at, .. } =
@@ -42,5 +52,9 @@ pub fn table(path: &Path, text: &str) -> Result<Table, String> {
         table.push(line, &row);
     }
     table.mark = decimal_mark(marked.iter(), separator)?;
+    if text.last().is_some_and(u8::is_ascii_digit) && ends_short(&table) {
+        let line = table.line(table.len() - 1);
+        table.notes.push(format!("line {line} has no line end, and fewer decimals than those above it; the file may be cut off"));
+    }
     Ok(table)
 }

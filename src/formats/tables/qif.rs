@@ -259,7 +259,7 @@ pub fn table(path: &Path, xml: &str) -> Result<Table, String> {
         let serial = component.and_then(|its| text(its, &["SerialNumber"]));
         table.counts_its_parts |= serial.is_none();
         let count = count.to_string();
-        let part = Part { name: serial.unwrap_or(&count), date: date(results, root) };
+        let part = Part { name: serial.unwrap_or(&count), date: date(results, root), machine: "" };
         for actual in results.descendants() {
             let element = actual.tag_name().name();
             let tag = element

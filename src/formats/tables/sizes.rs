@@ -21,6 +21,8 @@ pub(super) struct Size {
 pub(super) struct Part<'a> {
     pub name: &'a str,
     pub date: &'a str,
+    /// The machine that made it; empty if the file does not say.
+    pub machine: &'a str,
 }
 
 /// An empty one. With no unit in the file, the reader of the log asks for one or takes millimetres.
@@ -30,7 +32,7 @@ pub(super) fn empty(path: &Path, is_in_mm: bool) -> Table {
     names.extend(
         ["nominal", "measured", "lower_tol", "upper_tol"].map(|name| format!("{name}{ending}")),
     );
-    names.extend(["side", "date"].map(String::from));
+    names.extend(["side", "date", "machine"].map(String::from));
     let mut table = Table::new(path, names, Vec::new());
     table.has_own_headings = false;
     table
@@ -52,6 +54,7 @@ impl Size {
             &upper,
             &side,
             part.date,
+            part.machine,
         ];
         table.push(line, &row);
     }

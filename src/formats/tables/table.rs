@@ -36,6 +36,8 @@ pub struct Table {
     pub(in crate::formats) sheet: Option<String>,
     /// The unit of length that its title gives.
     pub(in crate::formats) title_unit: Option<String>,
+    /// The date that its title gives.
+    pub(in crate::formats) title_date: Option<String>,
     /// Whether its headings stand in the file, and were not made by the reader.
     pub(in crate::formats) has_own_headings: bool,
     /// Whether the file does not name its parts, so that the reader has numbered them.
@@ -59,6 +61,7 @@ impl Table {
             format: Format::Delimited,
             sheet: None,
             title_unit: None,
+            title_date: None,
             has_own_headings: true,
             counts_its_parts: false,
             notes: Vec::new(),
@@ -66,7 +69,11 @@ impl Table {
     }
 
     pub(in crate::formats) fn under(path: &Path, header: Header) -> Self {
-        Self { title_unit: header.title_unit, ..Self::new(path, header.names, header.units) }
+        Self {
+            title_unit: header.title_unit,
+            title_date: header.title_date,
+            ..Self::new(path, header.names, header.units)
+        }
     }
 
     /// An empty table from the same file, under other headings.
@@ -76,6 +83,7 @@ impl Table {
             format: self.format,
             sheet: self.sheet.clone(),
             title_unit: self.title_unit.clone(),
+            title_date: self.title_date.clone(),
             has_own_headings: self.has_own_headings,
             counts_its_parts: self.counts_its_parts,
             notes: self.notes.clone(),

@@ -130,6 +130,14 @@ impl ChannelSurvey {
         self.symptoms.diagnose(&self.track, &self.whole)
     }
 
+    /// Whether it only ever rises, as a column of times or of row numbers does.
+    pub(super) fn is_a_ramp(&self) -> bool {
+        let rises = |[(_, one), (_, next)]: &[(f64, Moments); 2]| {
+            one.max <= next.min && one.mean < next.mean
+        };
+        self.outline.len() > 1 && self.outline.array_windows().all(rises)
+    }
+
     fn end_stretch(&mut self) {
         if self.orders.is_some()
             && let Some(rate_hz) = self.track.rate_hz()

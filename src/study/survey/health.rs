@@ -11,6 +11,10 @@ use crate::signal::{Ailment, Moments};
 /// of its converter, unless the levels are states.
 const DEAD_LEVELS: usize = 20;
 const DEAD_SAMPLES_MIN: usize = 1000;
+/// Up to this many levels are counted. A sound channel is at its limit at most this many times as often as
+/// at the average one.
+const LEVELS_COUNTED: usize = 128;
+const EVEN_DWELL_MAX: usize = 6;
 /// Levels are sought in this many samples of each block.
 const LEVEL_SAMPLES: usize = 512;
 /// A channel dwells at a limit if it is there for one sample in this many.
@@ -55,10 +59,10 @@ impl Symptoms {
         if moments.max >= before.max - slack {
             self.samples_at_max += count_at(block, moments.max);
         }
-        if self.levels.len() <= DEAD_LEVELS {
+        if self.levels.len() <= LEVELS_COUNTED {
             let sought = if moments.min < moments.max { LEVEL_SAMPLES } else { 1 };
             for value in values.iter().take(sought) {
-                if !self.levels.contains(value) {
+                if self.levels.len() <= LEVELS_COUNTED && !self.levels.contains(value) {
                     self.levels.push(*value);
                 }
             }
@@ -89,6 +93,9 @@ impl Symptoms {
         let name = track.name.to_lowercase();
         let is_axis = AXIS_WORDS.iter().any(|word| name.contains(word));
         let dwells = samples_at_limit >= (whole.count / DWELL_ONE_IN).max(CLIPPED_SAMPLES_MIN);
-        (dwells && !is_axis).then_some(Ailment::Clipped)
+        // A signal that takes few levels, as a generated sine does, is at each of them often.
+        let is_at_each_as_often = self.levels.len() <= LEVELS_COUNTED
+            && samples_at_limit * self.levels.len() <= EVEN_DWELL_MAX * whole.count;
+        (dwells && !is_axis && !is_at_each_as_often).then_some(Ailment::Clipped)
     }
 }

@@ -12,7 +12,7 @@ pub use spindle::{SpindleFinding, SpindleHint};
 
 use super::Progress;
 use crate::formats::{Format, Timing, stream, with_notes};
-use crate::signal::{Moments, Orders, find_cuts};
+use crate::signal::{Ailment, Moments, Orders, find_cuts};
 use crate::{Error, Result};
 use reader::Reader;
 use std::path::Path;
@@ -78,9 +78,13 @@ impl Survey {
     pub fn cuts_s(&self, rpm: Option<f64>) -> Option<Vec<(f64, f64)>> {
         let even = self.channels.iter().filter(|channel| channel.track.timing != Timing::Uneven);
         let longest = even.max_by_key(|channel| channel.whole.count)?;
+        if longest.whole.count < Ailment::SAMPLES_MIN {
+            return None;
+        }
         let mut outlines: Vec<Vec<Moments>> = Vec::new();
         for channel in &self.channels {
-            if channel.outline.len() == longest.outline.len() && channel.health().is_none() {
+            let is_a_signal = channel.health().is_none() && !channel.is_a_ramp();
+            if channel.outline.len() == longest.outline.len() && is_a_signal {
                 outlines.push(channel.outline.iter().map(|&(_, moments)| moments).collect());
             }
         }

@@ -57,7 +57,7 @@ impl ChannelSurvey {
             word != "amplitude" && DEAF_STARTS.iter().any(|start| word.starts_with(start))
         });
         let is_deaf = has_deaf_word || DEAF_UNITS.contains(&track.unit.to_lowercase().as_str());
-        let works = matches!(self.health(), None | Some(Ailment::Clipped));
+        let works = matches!(self.health(), None | Some(Ailment::Clipped)) && !self.is_a_ramp();
         works && (unit_of(&track.name, &track.unit).is_some_and(is_dynamic) || !is_deaf)
     }
 

@@ -1,6 +1,7 @@
 //! HDF5, which MATLAB 7.3 also is: data sets of numbers, and those of records with numeric fields.
 
 use super::catalogue::{Array, CHANNELS_MAX, Catalogue, Shape, Store, Visit, joined};
+use super::hdf5_deflated::DeflatedVector;
 use super::timing;
 use crate::formats::common::binary::{Encoding, Lattice};
 use crate::formats::common::guarded::guarded;
@@ -205,7 +206,17 @@ impl Survey {
         for (name, dataset) in datasets {
             self.catalogue.enter(depth)?;
             let path = joined(path, &name);
-            if let Some(reason) = self.dataset(&path, dataset)? {
+            let explained = |why: String| {
+                let is_too_new = why.contains("layout version");
+                if is_too_new {
+                    format!(
+                        "`{path}` is packed in the newest layout of HDF5 2, which is not read; save it with the default layout"
+                    )
+                } else {
+                    why
+                }
+            };
+            if let Some(reason) = self.dataset(&path, dataset).map_err(explained)? {
                 self.catalogue.left_out.add(&path, reason);
             }
         }
@@ -232,6 +243,14 @@ struct Samples<'a> {
 }
 
 impl Place {
+    /// The bytes of `count` samples of every channel.
+    fn read(&self, first: u64, count: u64) -> Result<Vec<u8>, String> {
+        let span =
+            |&side: &u64| if side == self.shape.samples { (first, count) } else { (0, side) };
+        let (starts, counts): (Vec<u64>, Vec<u64>) = self.sides.iter().map(span).unzip();
+        guarded(|| self.dataset.read_raw_region(&starts, &counts))
+    }
+
     fn calibrate(&self, samples: &mut [f64]) {
         if self.scale.is_none() && self.missing.is_none() {
             return;
@@ -248,12 +267,19 @@ impl Store for Samples<'_> {
     fn read(&mut self, array: usize, visit: Visit) -> Result<()> {
         let place = &self.places[array];
         let Shape { channels, samples, is_interleaved } = place.shape;
-        for first in (0..samples).step_by(place.block as usize) {
-            let count = place.block.min(samples - first);
-            let span = |&side: &u64| if side == samples { (first, count) } else { (0, side) };
-            let (starts, counts): (Vec<u64>, Vec<u64>) = place.sides.iter().map(span).unzip();
-            let bytes = guarded(|| place.dataset.read_raw_region(&starts, &counts))
-                .map_err(|why| Error::file(self.path, why))?;
+        let is_vector = channels == 1;
+        let mut deflated =
+            is_vector.then(|| DeflatedVector::open(self.path, &place.dataset, samples)).flatten();
+        let block = deflated.as_ref().map_or(place.block, |vector| vector.chunk_samples);
+        for first in (0..samples).step_by(block as usize) {
+            let count = block.min(samples - first);
+            let bytes = match &mut deflated {
+                Some(vector) => vector
+                    .read(first, count, place.fields[0].stride)
+                    .map_err(|error| error.to_string()),
+                None => place.read(first, count),
+            };
+            let bytes = bytes.map_err(|why| Error::file(self.path, why))?;
             let run_bytes = bytes.len() / channels;
             for channel in 0..channels.max(place.fields.len()) {
                 let element = place.fields[channel % place.fields.len()];

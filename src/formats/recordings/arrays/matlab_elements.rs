@@ -4,7 +4,7 @@
 //! those 8 with a shorter tag. A variable may be compressed as a whole.
 
 use crate::formats::common::binary::{Encoding, Lattice};
-use flate2::bufread::ZlibDecoder;
+use sirocco::{Format, inflate};
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
@@ -40,7 +40,7 @@ impl Tag {
 
 enum Bytes {
     Plain(BufReader<File>),
-    Compressed(Box<ZlibDecoder<BufReader<File>>>),
+    Compressed(Box<inflate::Reader<BufReader<File>>>),
 }
 
 /// Reads forwards through one variable of the file.
@@ -79,7 +79,7 @@ impl Variable {
         variable.at = 0;
         let Bytes::Plain(mut file) = variable.bytes else { return Err(damaged()) };
         let bytes = if tag.kind == COMPRESSED {
-            Bytes::Compressed(Box::new(ZlibDecoder::new(file)))
+            Bytes::Compressed(Box::new(inflate::Reader::new(Format::Zlib, file)))
         } else {
             file.seek(SeekFrom::Start(start))?;
             Bytes::Plain(file)

@@ -5,6 +5,7 @@
 
 mod catalogue;
 pub(in crate::formats) mod hdf5;
+mod hdf5_deflated;
 pub(in crate::formats) mod matlab;
 mod matlab_elements;
 mod timing;

@@ -8,6 +8,7 @@ pub(in crate::formats) use adapter::is_log;
 pub use document::{Reply, parse};
 pub use observation::{Form, Observation};
 
+use super::clock::Clock;
 use super::track::{Sink, Timing, Track};
 use crate::formats::common::format::Format;
 use crate::formats::common::names::listed;
@@ -35,6 +36,8 @@ struct Channel {
     name: String,
     unit: &'static str,
     samples: Vec<(f64, f64)>,
+    /// Whether it is sampled, and not a list of changes.
+    is_series: bool,
 }
 
 /// The observations of each item, in the order in which the items first hold a number.
@@ -83,15 +86,22 @@ fn channels_of(name: &str, item: &[&Observation]) -> Vec<Channel> {
     };
     let unit = UNITS.iter().find(|(kind, _)| *kind == first.kind).map_or("", |(_, unit)| unit);
     if matches!(first.form, Form::Series { .. }) {
-        return vec![Channel { name: name.into(), unit, samples: series_samples(item) }];
+        return vec![Channel {
+            name: name.into(),
+            unit,
+            samples: series_samples(item),
+            is_series: true,
+        }];
     }
     let names = match first.numbers().len() {
         1 => vec![name.into()],
         3 => AXES.map(|axis| format!("{name}.{axis}")).into(),
         _ => Vec::new(),
     };
-    let mut channels: Vec<Channel> =
-        names.into_iter().map(|name| Channel { name, unit, samples: Vec::new() }).collect();
+    let mut channels: Vec<Channel> = names
+        .into_iter()
+        .map(|name| Channel { name, unit, samples: Vec::new(), is_series: false })
+        .collect();
     for observation in item {
         let mut numbers = observation.numbers();
         if numbers.len() != channels.len() {
@@ -155,17 +165,30 @@ pub(in crate::formats) fn stream(path: &Path, format: Format, sink: &mut dyn Sin
     let stamps_s = observations.iter().map(|observation| observation.time_s);
     let starts_s = channels.iter().map(|channel| channel.samples[0].0);
     let origin_s = stamps_s.chain(starts_s).fold(f64::INFINITY, f64::min);
-    let track = |channel: &Channel| {
-        let first = channel.samples.iter().find(|(_, value)| !value.is_nan());
-        Track {
+    let mut tracks = Vec::new();
+    let mut jumps = Vec::new();
+    for channel in &channels {
+        let present = Vec::from_iter(channel.samples.iter().filter(|(_, value)| !value.is_nan()));
+        let times_s = Vec::from_iter(present.iter().map(|(time_s, _)| time_s - origin_s));
+        let mut clock = Clock::new(&times_s, None);
+        let is_even = channel.is_series && matches!(clock.timing, Timing::Even(_));
+        jumps.push(is_even.then(|| {
+            (clock.check(&times_s), Vec::from_iter(present.iter().map(|(_, value)| *value)))
+        }));
+        let timing = if is_even { clock.timing } else { Timing::Uneven };
+        tracks.push(Track {
             name: channel.name.clone(),
             unit: channel.unit.into(),
-            timing: Timing::Uneven,
-            start_s: first.map_or(0.0, |(time_s, _)| time_s - origin_s),
+            timing,
+            start_s: clock.start_s,
+        });
+    }
+    sink.start(tracks)?;
+    for (track, (channel, even)) in channels.iter().zip(jumps).enumerate() {
+        if let Some((jumps, values)) = even {
+            jumps.feed(sink, track, &values)?;
+            continue;
         }
-    };
-    sink.start(channels.iter().map(track).collect())?;
-    for (track, channel) in channels.iter().enumerate() {
         for &(time_s, value) in &channel.samples {
             sink.jump(track, time_s - origin_s);
             sink.samples(track, &[value])?;

@@ -19,6 +19,8 @@ struct FastSignal {
     name: String,
     #[serde(default)]
     axis: String,
+    #[serde(default)]
+    address: String,
 }
 
 #[derive(Deserialize)]
@@ -42,7 +44,10 @@ impl Header {
         if self.fast.len() + self.slow.len() > CHANNELS_MAX {
             return Err(Error::file(path, format_args!("it has over {CHANNELS_MAX} channels")));
         }
-        let counter = self.fast.iter().position(|signal| signal.name == "CYCLE");
+        let counts_cycles = |signal: &FastSignal| {
+            [&signal.name, &signal.address].iter().any(|name| name.eq_ignore_ascii_case("cycle"))
+        };
+        let counter = self.fast.iter().position(counts_cycles);
         let cycle_s = self.cycle_ms.filter(|ms| *ms > 0.0).map(|ms| ms / 1e3);
         let timing = cycle_s.map_or(Timing::Unknown, |cycle_s| Timing::Even(1.0 / cycle_s));
         let track = |name: &String, timing| Track {

@@ -50,7 +50,9 @@ impl Plan {
                 at += bytes[at..].iter().position(ends_cell)?;
                 continue;
             }
-            at += usize::from(bytes.get(at) == Some(&b' '));
+            while bytes.get(at) == Some(&b' ') {
+                at += 1;
+            }
             let (number, length) = quick_number(&bytes[at..], self.mark as u8)?;
             *value = number;
             at += length;

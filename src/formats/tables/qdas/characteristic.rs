@@ -30,6 +30,8 @@ pub struct Value {
     /// 0 for a valid value.
     pub attribute: u16,
     pub date: String,
+    /// The machine that made the part, which stays until another is given.
+    pub machine: String,
     pub line: usize,
 }
 

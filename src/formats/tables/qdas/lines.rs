@@ -21,8 +21,11 @@ const VALUES_MAX: usize = 5_000_000;
 const VALUE: u16 = 1;
 const ATTRIBUTE: u16 = 2;
 const DATE: u16 = 4;
+const MACHINE: u16 = 10;
 const COUNT: u16 = 100;
 const PART_NUMBER: u16 = 1001;
+/// On a line with no key, the events, the batch, the nest and the operator stand between date and machine.
+const FIELDS_BEFORE_MACHINE: usize = 4;
 const OF_A_CHARACTERISTIC: RangeInclusive<u16> = 2000..=2999;
 
 /// A line that begins with a key.
@@ -91,18 +94,19 @@ impl Content {
         Ok(&mut self.characteristics[number - 1])
     }
 
-    fn add_value(&mut self, number: usize, value: Value) -> Result<(), String> {
+    fn add_value(&mut self, number: usize, mut value: Value) -> Result<(), String> {
         self.values += 1;
         if self.values > VALUES_MAX {
             return Err(format!("it has over {VALUES_MAX} values"));
         }
         let described = self.characteristics.get_mut(number - 1);
-        described
-            .ok_or_else(|| {
-                format!("it has a value of characteristic {number}, which is not described")
-            })?
-            .values
-            .push(value);
+        let described = described.ok_or_else(|| {
+            format!("it has a value of characteristic {number}, which is not described")
+        })?;
+        if let Some(before) = described.values.last().filter(|_| value.machine.is_empty()) {
+            value.machine.clone_from(&before.machine);
+        }
+        described.values.push(value);
         Ok(())
     }
 
@@ -127,8 +131,9 @@ impl Content {
         match (keyed.key, value) {
             (VALUE, Some(value)) => value.measured = measured(text)?,
             (ATTRIBUTE, Some(value)) => value.attribute = attribute(text)?,
+            (MACHINE, Some(value)) => value.machine = text.trim().into(),
             (_, Some(value)) => value.date = text.trim().into(),
-            (DATE, None) => {}
+            (DATE | MACHINE, None) => {}
             (key, None) => {
                 return Err(format!("K{key:04} is about a value that has not been given"));
             }
@@ -146,7 +151,7 @@ impl Content {
             }
             _ => {}
         }
-        if !keyed.describes() && ![VALUE, ATTRIBUTE, DATE].contains(&keyed.key) {
+        if !keyed.describes() && ![VALUE, ATTRIBUTE, DATE, MACHINE].contains(&keyed.key) {
             return Ok(());
         }
         match keyed.characteristic {
@@ -173,6 +178,7 @@ impl Content {
     fn read_part(&mut self, text: &str, line: usize) -> Result<(), String> {
         let mut entries = text.trim_end_matches(NEXT_CHARACTERISTIC).split(NEXT_CHARACTERISTIC);
         let mut date = "";
+        let mut machine = "";
         for number in 1.. {
             let entry = entries.next();
             if entry.is_none() && number > self.characteristics.len() {
@@ -187,6 +193,9 @@ impl Content {
                 value.attribute = attribute(fields.next().unwrap_or_default())?;
                 date = fields.next().map(str::trim).filter(|own| !own.is_empty()).unwrap_or(date);
                 value.date = date.into();
+                let own = fields.nth(FIELDS_BEFORE_MACHINE).map(str::trim);
+                machine = own.filter(|own| !own.is_empty()).unwrap_or(machine);
+                value.machine = machine.into();
             }
             self.add_value(number, value)?;
         }

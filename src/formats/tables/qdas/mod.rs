@@ -4,15 +4,18 @@
 //! half, and a DFX file the second.
 
 mod characteristic;
+mod halves;
 mod lines;
+
+pub use halves::without_other_halves;
 
 use super::sizes::{self, Part};
 use super::table::Table;
 use crate::formats::common::left_out::LeftOut;
-use crate::formats::common::names::natural_order;
-use crate::formats::common::text::{ends_in, read_text};
+use crate::formats::common::names::listed;
+use crate::formats::common::text::read_text;
 use lines::Content;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 const HALF_BYTES_MAX: u64 = 256 << 20;
 const ROWS_MAX: usize = 5_000_000;
@@ -26,55 +29,35 @@ pub fn begins(text: &str) -> bool {
     has_values || (lines::Keyed::of(first).is_some() && keyed_lines > 1)
 }
 
-/// The files beside `path` that have this extension, in the order of their names.
-fn siblings(path: &Path, extension: &str) -> Vec<PathBuf> {
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut found = Vec::from_iter(entries.filter(|other| ends_in(other, extension)));
-    found.sort_by_cached_key(|other| stem_order(other));
-    found
-}
-
-fn stem_order(path: &Path) -> Vec<(usize, String)> {
-    natural_order(&path.file_stem().unwrap_or_default().to_string_lossy())
-}
-
-/// The DFD file that describes a DFX file. It has the same name. Where a gauge counts its files, it
-/// writes a DFD file only when the description changes, so the last one before applies.
-fn description_of(values: &Path) -> Option<PathBuf> {
-    let own = stem_order(values);
-    let uncounted = |order: &[(usize, String)]| {
-        let is_text =
-            |run: &&(usize, String)| run.1.starts_with(|letter: char| !letter.is_ascii_digit());
-        Vec::from_iter(order.iter().filter(is_text).cloned())
-    };
-    siblings(values, "dfd").into_iter().rfind(|other| {
-        let its = stem_order(other);
-        its <= own && uncounted(&its) == uncounted(&own)
-    })
-}
-
 /// Reads the file, and its other half if it has only one.
 fn content(path: &Path, text: &str, notes: &mut Vec<String>) -> Result<Content, String> {
     let mut content = Content::default();
+    let mut halves = Vec::new();
     let mut read_half = |content: &mut Content, half: &Path| {
         let name = half.file_name().unwrap_or_default().display();
-        notes.push(format!("its other half was taken from `{name}`"));
+        halves.push(name.to_string());
         let text = read_text(half, HALF_BYTES_MAX).map_err(|error| error.to_string())?;
         content.read(&text).map_err(|problem| format!("{name}: {problem}"))
     };
     if !text.lines().filter_map(lines::Keyed::of).any(|keyed| keyed.describes()) {
         let alone = "it has Q-DAS values and no description; put its DFD file beside it, under the same name";
-        read_half(&mut content, &description_of(path).ok_or(alone)?)?;
+        read_half(&mut content, &halves::description_of(path).ok_or(alone)?)?;
     }
     content.read(text)?;
     if content.characteristics.iter().all(|its| its.values.is_empty()) {
-        let values =
-            siblings(path, "dfx").into_iter().find(|other| stem_order(other) == stem_order(path));
-        let alone = "it has a Q-DAS description and no values; name its DFX files, or their folder";
-        read_half(&mut content, &values.ok_or(alone)?)?;
+        let all_values = halves::values_of(path);
+        if all_values.is_empty() {
+            return Err(
+                "it has a Q-DAS description and no values; put its DFX files beside it".into()
+            );
+        }
+        for values in all_values {
+            read_half(&mut content, &values)?;
+        }
     }
+    notes.extend(
+        (!halves.is_empty()).then(|| format!("its other half was taken from {}", listed(&halves))),
+    );
     Ok(content)
 }
 
@@ -116,7 +99,11 @@ pub fn table(path: &Path, text: &str) -> Result<Table, String> {
                 );
             }
             drawn.size.measured = value.valid() * drawn.unit_mm.unwrap_or(1.0);
-            drawn.size.add_to(&mut table, value.line, &Part { name: &name, date: &value.date });
+            drawn.size.add_to(
+                &mut table,
+                value.line,
+                &Part { name: &name, date: &value.date, machine: &value.machine },
+            );
         }
     }
     table.notes = notes;
