@@ -15,6 +15,8 @@ use std::path::PathBuf;
 const PROGRAM_BYTES_MAX: u64 = 256 << 20;
 /// A hammer's channel rests for nearly all the time, which gives it a kurtosis above this. A normal has 3.
 const HAMMER_KURTOSIS_MIN: f64 = 50.0;
+/// A hammer only pushes. Violent chatter has such spikes too, but to both sides.
+const HAMMER_PULL_SHARE_MAX: f64 = 0.3;
 /// With no rate, fewer rows than this are a table of runs more likely than samples.
 const RECORDING_SAMPLES_MIN: usize = 100;
 /// A longer recording is not tried as a tap test, which would hold it in memory.
@@ -100,13 +102,16 @@ impl InspectRequest {
     fn tap_test(&self, survey: &Survey) -> Option<Result<TapTest>> {
         let samples: usize = survey.channels.iter().map(|channel| channel.whole.count).sum();
         let has_blows = survey.channels.iter().any(|channel| {
+            let [pull, push] =
+                [channel.whole.mean - channel.whole.min, channel.whole.max - channel.whole.mean];
             channel.whole.kurtosis() > HAMMER_KURTOSIS_MIN
+                && pull.min(push) < HAMMER_PULL_SHARE_MAX * pull.max(push)
                 && HammerChannels::is_force(&channel.track)
         });
         let channels = HammerChannels { rate_hz: self.rate_hz, ..HammerChannels::default() };
         let has_sensor =
             survey.channels.iter().any(|channel| !HammerChannels::is_force(&channel.track));
-        (has_blows && has_sensor && samples <= TAP_TEST_SAMPLES_MAX)
+        (has_blows && has_sensor && self.rpm.is_none() && samples <= TAP_TEST_SAMPLES_MAX)
             .then(|| TapTest::of(&[HammerRecord::read(&self.file, &channels, None, None)?]))
     }
 

@@ -169,7 +169,16 @@ pub fn spindle_near(channels: &[Tones], set_hz: f64) -> Option<f64> {
     let apart_hz = (RIVAL_SHARE * hz).max(2.0 * line_hz / lowest_order as f64);
     let rival = best(scores.into_iter().filter(|(other_hz, _)| (other_hz - hz).abs() > apart_hz));
     let leads = rival.is_none_or(|(_, its)| score >= LEAD_MIN * its);
-    (leads && (lowest_order <= TELLING_ORDER_MAX || comb.orders() >= ORDERS_MIN)).then(|| comb.hz())
+    let is_borne_out = lowest_order <= TELLING_ORDER_MAX || comb.orders() >= ORDERS_MIN;
+    // A wrong speed shares some orders with the true one, and the rest would pass for chatter.
+    let is_refuted = || match repeat_of(channels, None) {
+        Some(Repeat::Spindle(other_hz)) => {
+            let ratio = (hz / other_hz).max(other_hz / hz);
+            (ratio / ratio.round() - 1.0).abs() > SEARCHED_SHARE
+        }
+        _ => false,
+    };
+    (leads && is_borne_out && !is_refuted()).then(|| comb.hz())
 }
 
 /// The frequency at which a cut repeats, with no speed to go by.

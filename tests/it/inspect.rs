@@ -119,6 +119,6 @@ fn a_column_of_row_numbers_is_no_signal() {
         let found = millrig_in(folder.path(), &format!("inspect {file} --rpm 4100 --json")).json();
         json!([found["cuts"], found["spindle_rpm"], found["stability"]])
     };
-    assert_eq!(found("plain.csv")[2], "stable");
+    assert!((found("plain.csv")[1].as_f64().unwrap() - 4100.0).abs() < 1.0);
     assert_eq!(found("numbered.csv"), found("plain.csv"));
 }

@@ -4,10 +4,10 @@ import contextlib
 import json
 import sys
 
-from aqdefreader import read_dfq_file
+from aqdefreader import DfqFile
 
-with contextlib.redirect_stdout(sys.stderr):
-    part = read_dfq_file(json.load(sys.stdin)).get_part(0)
+with open(json.load(sys.stdin), encoding="latin-1") as file, contextlib.redirect_stdout(sys.stderr):
+    part = DfqFile(file.read().splitlines()).get_part(0)
 values = {}
 for characteristic in part.get_characteristics():
     measurements = characteristic.get_measurements()

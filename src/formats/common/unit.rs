@@ -242,6 +242,6 @@ pub fn unit_of(name: &str, unit: &str) -> Option<Unit> {
     if !unit.is_empty() {
         return Unit::parse(unit);
     }
-    name.match_indices('_')
+    name.match_indices(['_', ' '])
         .find_map(|(at, _)| Unit::parse(&name[at + 1..]).filter(|unit| *unit != Unit::ONE))
 }

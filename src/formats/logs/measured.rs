@@ -14,6 +14,7 @@ use crate::part::{Band, Kind};
 use crate::{Error, Result};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use unicode_normalization::UnicodeNormalization;
 
 /// Names this short may differ in case alone, as `D` and `d` do on a drawing.
 const CASED_BYTES_MAX: usize = 2;
@@ -49,7 +50,11 @@ struct Gathering<'a> {
 
 impl<'a> Gathering<'a> {
     fn place(&mut self, name: &str) -> usize {
-        let key = if name.len() > CASED_BYTES_MAX { name.to_lowercase() } else { name.into() };
+        let key = if name.len() > CASED_BYTES_MAX {
+            String::from_iter(name.nfkc()).to_lowercase()
+        } else {
+            name.into()
+        };
         *self.places.entry(key).or_insert_with(|| {
             let is_unnamed = name.is_empty() && self.files[0].keys.is_empty();
             self.histories.push(History::new(

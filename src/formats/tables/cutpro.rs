@@ -12,7 +12,8 @@ const COLUMNS: usize = 3;
 
 /// Each heading with its unit, from the end of the first row.
 fn headings(text: &str) -> Option<Vec<&str>> {
-    let first_row = Vec::from_iter(text.trim_start().lines().next()?.split_whitespace());
+    let first_row =
+        Vec::from_iter(text.trim_start().split(['\r', '\n']).next()?.split_whitespace());
     let (numbers, words) = first_row.split_at_checked(COLUMNS)?;
     let is_headed = words.len() == 2 * COLUMNS && words[0].to_lowercase().starts_with("freq");
     (is_headed && numbers.iter().all(|cell| is_number(cell))).then(|| words.to_vec())
@@ -27,7 +28,7 @@ pub fn table(path: &Path, text: &str) -> Result<Table, String> {
     let every_other =
         |first: usize| words[first..].iter().step_by(2).map(|word| word.to_string()).collect();
     let mut table = Table::new(path, every_other(0), every_other(1));
-    for (line, row) in (1..).zip(text.lines()) {
+    for (line, row) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
         table.push(line, &Vec::from_iter(row.split_whitespace()));
     }
     if text.contains(',') {

@@ -22,10 +22,11 @@ const ROWS_MAX: usize = 5_000_000;
 
 /// Whether the first line has a key, or values with their separators.
 pub fn begins(text: &str) -> bool {
-    let first = text.lines().next().unwrap_or_default();
+    let lines = || text.split(['\r', '\n']);
+    let first = lines().next().unwrap_or_default();
     let has_separators = first.contains([lines::NEXT_CHARACTERISTIC, lines::NEXT_FIELD]);
     let has_values = has_separators && first.starts_with(|letter: char| letter.is_ascii_digit());
-    let keyed_lines = text.lines().filter(|line| lines::Keyed::of(line).is_some()).count();
+    let keyed_lines = lines().filter(|line| lines::Keyed::of(line).is_some()).count();
     has_values || (lines::Keyed::of(first).is_some() && keyed_lines > 1)
 }
 
@@ -39,7 +40,7 @@ fn content(path: &Path, text: &str, notes: &mut Vec<String>) -> Result<Content, 
         let text = read_text(half, HALF_BYTES_MAX).map_err(|error| error.to_string())?;
         content.read(&text).map_err(|problem| format!("{name}: {problem}"))
     };
-    if !text.lines().filter_map(lines::Keyed::of).any(|keyed| keyed.describes()) {
+    if !text.split(['\r', '\n']).filter_map(lines::Keyed::of).any(|keyed| keyed.describes()) {
         let alone = "it has Q-DAS values and no description; put its DFD file beside it, under the same name";
         read_half(&mut content, &halves::description_of(path).ok_or(alone)?)?;
     }
