@@ -1,8 +1,8 @@
 //! `cut`: one steady, noise-free cut with a sharp tool.
 
-use super::common::{choose_cuts, nearest_to_chatter, nearness, of_cut};
+use super::common::{choose_cuts, nearest_to_chatter, of_cut};
 use super::{Changes, NamedTable, Report};
-use crate::process::{Setup, SteadyCut, stability};
+use crate::process::{Setup, SteadyCut};
 use crate::report::physics::OfCut;
 use crate::report::tables::numbers;
 use crate::report::{self, Document};
@@ -55,11 +55,7 @@ pub fn cut(request: &CutRequest) -> Result<CutResult> {
     };
     let cuts: Vec<_> =
         choose_cuts(&source, request.cut.as_deref())?.into_par_iter().map(solve).collect();
-    let nearest = nearest_to_chatter(&cuts, |OfCut { found, setup, .. }| {
-        // A cut whose limit cannot be found is still ranked by whether it chatters.
-        let limits = stability::lobes(setup, &[setup.cut.spindle_rpm]).unwrap_or_default();
-        nearness(setup, limits.first(), !found.stable || found.fragile)
-    });
+    let nearest = nearest_to_chatter(&cuts, |found| found.margin);
     Ok(CutResult { nearest, cuts, scenario: request.scenario.clone() })
 }
 

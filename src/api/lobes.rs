@@ -1,15 +1,17 @@
 //! `lobes`: the depth at which a cut starts to chatter, at each speed.
 
-use super::common::{choose_cuts, nearest_to_chatter, nearness, of_cut};
+use super::common::{choose_cuts, nearest_to_chatter, of_cut};
 use super::{Changes, NamedTable, Report};
 use crate::numeric::stats;
-use crate::process::Setup;
 use crate::process::stability::{self, Lobe};
-use crate::report::physics::{OfCut, StabilityLimit};
+use crate::process::{Margin, Setup};
+use crate::report::physics::{OfCut, SPEEDS_LISTED_MAX, SpeedLimits, StabilityLimit};
 use crate::report::tables::numbers;
 use crate::report::{self, Document};
+use crate::scenario::Source;
 use crate::study::{Progress, Work, stop_if_cancelled};
 use crate::{Invalid, Result};
+use rayon::prelude::*;
 use serde::Serialize;
 
 const RPM_MIN: f64 = 20.0;
@@ -18,6 +20,11 @@ const SPEEDS_MAX: usize = 20_000;
 const USUAL_SPEEDS: usize = 200;
 /// This many speeds are solved side by side, between two reports of progress.
 const BATCH_SPEEDS: usize = 256;
+/// The ranges under these keys give the limit a band of doubt.
+const DOUBTED_KEYS: [&str; 3] = ["modes", "material", "tool"];
+/// The band lies between the second lowest and the second highest of 39 draws, as nine in ten further ones do.
+const DRAWS: u64 = 39;
+const DRAWS_OUTSIDE: usize = 1;
 
 /// Evenly spaced speeds of the spindle, both ends included.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -110,27 +117,79 @@ pub fn lobes(request: &LobesRequest, progress: &dyn Progress) -> Result<LobesRes
     progress
         .planned(chosen.iter().map(|(_, setup)| speeds_of(setup).count as u64).sum(), Work::Speeds);
     let mut cuts = Vec::new();
+    let draws = drawn_cuts(&source)?;
     for named in chosen {
-        let found = limit_of(&named.1, speeds_of(&named.1), progress)?;
+        let drawn = draws.iter().flatten().filter(|(name, _)| *name == named.0);
+        let drawn = Vec::from_iter(
+            drawn.map(|(_, setup)| Setup { cut: named.1.cut.clone(), ..setup.clone() }),
+        );
+        let found = limit_of(&named.1, &drawn, speeds_of(&named.1), progress)?;
         cuts.push(of_cut(named, found));
     }
-    let nearest = nearest_to_chatter(&cuts, |cut| {
-        nearness(&cut.setup, Some(&cut.found.own), cut.found.fragile)
-    });
+    let nearest = nearest_to_chatter(&cuts, |found| found.margin);
     Ok(LobesResult { nearest, cuts, scenario: request.scenario.clone() })
 }
 
-fn limit_of(setup: &Setup, speeds: Speeds, progress: &dyn Progress) -> Result<StabilityLimit> {
+/// The cuts of each draw, if the scenario is in doubt about what sets the limit.
+fn drawn_cuts(source: &Source) -> Result<Vec<Vec<(String, Setup)>>> {
+    let is_doubted = |key: &str| {
+        DOUBTED_KEYS.iter().any(|start| key.starts_with(start)) && !key.contains("wear")
+    };
+    if !source.ranges().iter().any(|range| is_doubted(&range.key)) {
+        return Ok(Vec::new());
+    }
+    (1..=DRAWS).map(|seed| Ok(source.resolve(seed)?.setups())).collect()
+}
+
+/// The limits at one speed, with the linear limits of the draws there.
+fn speed_limits(lobe: Lobe, drawn: impl Iterator<Item = Lobe>) -> SpeedLimits {
+    let mut depths_mm =
+        Vec::from_iter(drawn.map(|its| its.critical_depth_mm.unwrap_or(f64::INFINITY)));
+    depths_mm.sort_by(f64::total_cmp);
+    let end = |depth_mm: Option<&f64>| depth_mm.copied().filter(|depth_mm| depth_mm.is_finite());
+    SpeedLimits {
+        spindle_rpm: lobe.spindle_rpm,
+        critical_depth_mm: lobe.critical_depth_mm,
+        fragile_depth_mm: None,
+        lower_depth_mm: end(depths_mm.get(DRAWS_OUTSIDE)),
+        upper_depth_mm: end(depths_mm.iter().nth_back(DRAWS_OUTSIDE)),
+    }
+}
+
+fn limit_of(
+    setup: &Setup,
+    drawn: &[Setup],
+    speeds: Speeds,
+    progress: &dyn Progress,
+) -> Result<StabilityLimit> {
     let mut lobes = Vec::new();
     for batch in speeds.each_rpm().chunks(BATCH_SPEEDS) {
         stop_if_cancelled(progress)?;
-        lobes.extend(stability::lobes(setup, batch)?);
+        let of_draws: Vec<Vec<Lobe>> =
+            drawn.par_iter().map(|its| stability::lobes(its, batch)).collect::<Result<_>>()?;
+        for (place, lobe) in stability::lobes(setup, batch)?.into_iter().enumerate() {
+            lobes.push(speed_limits(lobe, of_draws.iter().map(|its| its[place])));
+        }
         progress.advanced(batch.len() as u64);
     }
-    let own = stability::lobes(setup, &[setup.cut.spindle_rpm])?[0];
-    let is_within =
-        own.critical_depth_mm.is_none_or(|limit_mm| limit_mm > setup.cut.axial_depth_mm);
-    Ok(StabilityLimit { lobes, own, fragile: is_within && setup.chatters_in_a_pass() })
+    if lobes.len() <= SPEEDS_LISTED_MAX {
+        let fragile_depth_mm = |lobe: &SpeedLimits| {
+            let mut there = setup.clone();
+            there.cut.spindle_rpm = lobe.spindle_rpm;
+            let limit_mm =
+                there.check_size().ok().and_then(|()| Margin::of(&there).fragile_depth_mm);
+            // A speed that is solved alone climbs another ladder, and may find a limit a little deeper.
+            limit_mm.map(|limit_mm| limit_mm.min(lobe.critical_depth_mm.unwrap_or(limit_mm)))
+        };
+        lobes = lobes
+            .par_iter()
+            .map(|lobe| SpeedLimits { fragile_depth_mm: fragile_depth_mm(lobe), ..*lobe })
+            .collect();
+    }
+    let margin = Margin::of(setup);
+    let own =
+        Lobe { spindle_rpm: setup.cut.spindle_rpm, critical_depth_mm: margin.critical_depth_mm };
+    Ok(StabilityLimit { lobes, own, margin })
 }
 
 /// What [`lobes`] found.
@@ -151,10 +210,16 @@ impl Report for LobesResult {
     }
 
     fn table(&self) -> Option<NamedTable> {
-        let depth_mm = |lobe: &Lobe| lobe.critical_depth_mm.unwrap_or(f64::NAN);
+        let lobes = &self.nearest.found.lobes;
+        let depths = |name: &str, depth_mm: fn(&SpeedLimits) -> Option<f64>| {
+            numbers(name, lobes, |lobe| depth_mm(lobe).unwrap_or(f64::NAN))
+        };
         let columns = vec![
-            numbers("spindle_rpm", &self.nearest.found.lobes, |lobe| lobe.spindle_rpm),
-            numbers("critical_depth_mm", &self.nearest.found.lobes, depth_mm),
+            numbers("spindle_rpm", lobes, |lobe| lobe.spindle_rpm),
+            depths("critical_depth_mm", |lobe| lobe.critical_depth_mm),
+            depths("fragile_depth_mm", |lobe| lobe.fragile_depth_mm),
+            depths("lower_depth_mm", |lobe| lobe.lower_depth_mm),
+            depths("upper_depth_mm", |lobe| lobe.upper_depth_mm),
         ];
         Some(NamedTable { name: "lobes", columns })
     }

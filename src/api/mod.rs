@@ -39,8 +39,8 @@ mod tune;
 
 pub use crate::study::{OwnPolicy, Progress, Share, Work};
 pub use calibrate::{
-    CalibrateRequest, CalibrateResult, DriftRequest, Feeds, ForcesRequest, HammerChannels,
-    ModesRequest, ResponseAxis, calibrate,
+    CalibrateRequest, CalibrateResult, CutsRequest, DriftRequest, Feeds, ForcesRequest,
+    HammerChannels, ModesRequest, ResponseAxis, calibrate,
 };
 pub use common::{
     Changes, Destination, Detail, Journaling, LogOptions, NamedTable, Report, SEEDS_MAX,

@@ -61,12 +61,15 @@ impl Report for PredictResult {
 
     fn table(&self) -> Option<NamedTable> {
         let rows = &self.predictions;
+        let closed = |end: f64| if end.is_finite() { end } else { f64::NAN };
         let columns = vec![
             numbers("value", rows, |row| row.value),
-            numbers("lower", rows, |row| row.lower),
-            numbers("upper", rows, |row| row.upper),
+            numbers("lower", rows, |row| closed(row.lower)),
+            numbers("upper", rows, |row| closed(row.upper)),
             counts("outside", rows, |row| row.outside.into()),
             counts("missing_inputs", rows, |row| row.missing as u64),
+            counts("new_mix", rows, |row| row.new_mix.into()),
+            counts("held", rows, |row| row.held.into()),
         ];
         Some(NamedTable { name: "predictions", columns })
     }

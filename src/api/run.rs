@@ -1,6 +1,8 @@
 //! `run`: the closed loop in simulation, and its verdict.
 
-use super::common::{SeedsStudy, check_seed_count, conduct, total_passes};
+use super::common::{
+    SeedsStudy, check_seed_count, conduct, margins, total_passes, warn_of_chatter,
+};
 use super::{Changes, Detail, Journaling, NamedTable, Report, SeedsResult, SingleRun};
 use crate::Result;
 use crate::link::Clock;
@@ -97,6 +99,8 @@ fn run_once(request: &RunRequest, source: &Source, progress: &dyn Progress) -> R
     progress.starting()?;
     let own = request.own_policy.as_ref();
     let scenario = source.resolve(source.nominal().seed)?;
+    let margins = margins(&scenario);
+    warn_of_chatter(&margins, progress);
     let passes = total_passes(&scenario);
     let wants_page = request.detail == Detail::Page;
     let capture = wants_page.then(|| Capture::new(scenario.sensors.layout(), passes));
@@ -115,7 +119,13 @@ fn run_once(request: &RunRequest, source: &Source, progress: &dyn Progress) -> R
     }
     let basis = report::run::simulated_basis(&run.scenario);
     let command = Some(request.changes.run_command(source.name(), run.scenario.seed, own));
-    Ok(SingleRun { uncompensated, capture, command, ..SingleRun::new(source.name(), run, basis) })
+    Ok(SingleRun {
+        uncompensated,
+        margins,
+        capture,
+        command,
+        ..SingleRun::new(source.name(), run, basis)
+    })
 }
 
 fn roughness_studies(

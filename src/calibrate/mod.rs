@@ -1,5 +1,6 @@
 //! From measurements to scenario parameters.
 
+pub mod cuts;
 pub mod drift;
 pub mod forces;
 pub mod hammer;

@@ -7,8 +7,8 @@ use super::terminal::Terminal;
 use super::values::{one_of, positive};
 use crate::Result;
 use crate::api::{
-    self, CalibrateRequest, Destination, DriftRequest, Feeds, ForcesRequest, HammerChannels,
-    ModesRequest, ResponseAxis,
+    self, CalibrateRequest, CutsRequest, Destination, DriftRequest, Feeds, ForcesRequest,
+    HammerChannels, ModesRequest, ResponseAxis,
 };
 use crate::formats::ResponseKind;
 use std::path::PathBuf;
@@ -29,16 +29,17 @@ pub(super) struct Arguments {
 enum Form {
     Forces(Forces),
     Modes(Modes),
+    Cuts(Cuts),
     Drift(Box<Drift>),
 }
 
-/// Cutting coefficients, from force recordings of one cut at several feeds
+/// Cutting coefficients, from force recordings of one tool at several feeds
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  \
         millrig calibrate forces a.csv b.csv c.csv --feed-mm-min 300,600,900 \
         --scenario slot.yaml --out material.yaml")]
 struct Forces {
-    /// One recording for each feed
+    /// One recording for each cut
     #[arg(required = true, num_args = 2..)]
     recordings: Vec<PathBuf>,
     /// A scenario that gives the test's tool and cut
@@ -59,6 +60,15 @@ struct Forces {
     /// Or the feed for each tooth
     #[arg(long, value_name = "A,B,..", value_delimiter = ',')]
     feed_per_tooth_mm: Vec<f64>,
+    /// The depth of each recording's cut [default: the scenario's]
+    #[arg(long, value_name = "A,B,..", value_delimiter = ',')]
+    axial_depth_mm: Vec<f64>,
+    /// The width of each [default: the scenario's]
+    #[arg(long, value_name = "A,B,..", value_delimiter = ',')]
+    radial_depth_mm: Vec<f64>,
+    /// The spindle's speed in each [default: the scenario's]
+    #[arg(long, alias = "rpm", value_name = "A,B,..", value_delimiter = ',')]
+    spindle_rpm: Vec<f64>,
     /// The sample rate, for files that give none
     #[arg(long, value_name = "R", value_parser = positive)]
     rate_hz: Option<f64>,
@@ -98,6 +108,25 @@ struct Modes {
     /// The sample rate, for raw records that give none
     #[arg(long, value_name = "R", value_parser = positive)]
     rate_hz: Option<f64>,
+}
+
+/// The limit of chatter, from test cuts that were stable or chattered
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  millrig calibrate cuts tests.csv --scenario job.yaml --out tested.yaml"
+)]
+struct Cuts {
+    /// A table with spindle_rpm, axial_depth_mm and result, which is stable or chatter
+    table: PathBuf,
+    /// A scenario with the tool, the material, the tap test's modes and the cut to be made
+    #[arg(long)]
+    scenario: String,
+    /// Change one key of that scenario; may be repeated
+    #[arg(long, value_name = "KEY.PATH=VALUE")]
+    set: Vec<String>,
+    /// The sheet of a workbook [default: the visible one with the most numbers]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
 }
 
 /// Setting, wear, warm-up and noise, from a probe or CMM log
@@ -148,7 +177,16 @@ impl From<Forces> for ForcesRequest {
         } else {
             Feeds::MmMin(typed.feed_mm_min)
         };
-        Self { recordings, feeds, scenario, set, rate_hz }
+        Self {
+            recordings,
+            feeds,
+            axial_depths_mm: typed.axial_depth_mm,
+            radial_depths_mm: typed.radial_depth_mm,
+            speeds_rpm: typed.spindle_rpm,
+            scenario,
+            set,
+            rate_hz,
+        }
     }
 }
 
@@ -179,6 +217,9 @@ impl Arguments {
         let request = match self.form {
             Form::Forces(typed) => CalibrateRequest::Forces(typed.into()),
             Form::Modes(typed) => CalibrateRequest::Modes(typed.into()),
+            Form::Cuts(Cuts { table, scenario, set, sheet }) => {
+                CalibrateRequest::Cuts(CutsRequest { table, scenario, set, sheet })
+            }
             Form::Drift(typed) => CalibrateRequest::Drift(Box::new((*typed).into())),
         };
         let out = Out { out: self.out };

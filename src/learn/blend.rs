@@ -1,29 +1,21 @@
 //! One model or several, with their scaling and their search, all learnt from
 //! the training rows alone.
-//!
-//! A member whose mean squared error on unseen groups is e gets a share in proportion to (1 / e)^p.
-//! The power p grows with the number of groups, since the more of them the search has seen, the
-//! more its verdict counts against a plain average.
 
 use super::forest::FEATURE_SHARE;
+use super::gp::Gp;
 use super::range::TrainedRange;
 use super::regressor::Regressor;
-use super::search::{BestSetting, TrainingSet, search};
+use super::search::{BestSetting, TrainingSet, search, shares};
 use super::split::{pick, thinned};
 use super::{Forest, Growth, Kind, Recipe, Rows, ShapeError};
 use crate::numeric::stats;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize, Serializer};
-use std::collections::BTreeSet;
 
-/// The members of [`Kind::Auto`].
-const AUTO_KINDS: [Kind; 4] = [Kind::Gp, Kind::Elm, Kind::Forest, Kind::Ridge];
-/// Keeps a perfect fit from getting an endless share.
-const ERROR_MIN: f64 = 1e-6;
-/// With this many groups, p is one.
-const GROUPS_PER_POWER: f64 = 15.0;
-const POWER_MIN: f64 = 0.5;
-const POWER_MAX: f64 = 4.0;
+/// The members of [`Kind::Auto`], each with its odds. Few groups make a poor judge, and a Gaussian
+/// process is the safest choice where they cannot tell.
+const AUTO_KINDS: [(Kind, f64); 4] =
+    [(Kind::Gp, 1.0), (Kind::Elm, 0.08), (Kind::Forest, 0.35), (Kind::Ridge, 0.1)];
 /// Predictions are made this many rows at a time.
 const BATCH: usize = 512;
 
@@ -68,30 +60,23 @@ fn input_ranges(recipe: Recipe, rows: &Rows) -> Vec<TrainedRange> {
     (0..rows.width()).map(|column| of_channels[column % recipe.channels]).collect()
 }
 
-/// Fits each member, and gives it its share.
-fn fit_members(recipe: Recipe, set: &TrainingSet) -> Vec<BlendMember> {
+/// Fits each member, and gives it its share. `zero` is the z-score that a target of 0 has.
+fn fit_members(recipe: Recipe, set: &TrainingSet, zero: f64) -> Vec<BlendMember> {
     let is_blend = recipe.kind == Kind::Auto;
-    let kinds = if is_blend { AUTO_KINDS.to_vec() } else { vec![recipe.kind] };
-    let fit = |kind: Kind| {
+    let kinds = if is_blend { AUTO_KINDS.to_vec() } else { vec![(recipe.kind, 1.0)] };
+    let fit = |&(kind, odds): &(Kind, f64)| {
+        if kind == Kind::Gp {
+            let (gp, error) = Gp::fit(set, zero, recipe.seed);
+            return (Regressor::Gp(gp), (odds, error));
+        }
         let recipe = Recipe { kind, ..recipe };
         let is_searched = is_blend || kind.has_settings();
         let best = if is_searched { search(recipe, set) } else { BestSetting::UNTRIED };
-        let regressor = recipe.fit(best.setting, &set.rows, &set.targets);
-        BlendMember { kind, share: 1.0 / (best.error + ERROR_MIN), regressor }
+        (recipe.fit(best.setting, &set.rows, &set.targets), (odds, best.error))
     };
-    let mut members: Vec<BlendMember> = kinds.into_par_iter().map(fit).collect();
-
-    let groups = set.groups.iter().collect::<BTreeSet<_>>().len();
-    let power = (groups as f64 / GROUPS_PER_POWER).clamp(POWER_MIN, POWER_MAX);
-    let greatest = stats::greatest(members.iter().map(|member| member.share));
-    for member in &mut members {
-        member.share = libm::pow(member.share / greatest, power);
-    }
-    let total: f64 = members.iter().map(|member| member.share).sum();
-    for member in &mut members {
-        member.share /= total;
-    }
-    members
+    let (regressors, rated): (Vec<_>, Vec<_>) = kinds.par_iter().map(fit).unzip();
+    let each = kinds.into_iter().zip(shares(&rated, set)).zip(regressors);
+    each.map(|(((kind, _), share), regressor)| BlendMember { kind, share, regressor }).collect()
 }
 
 impl Blend {
@@ -101,7 +86,7 @@ impl Blend {
         let mut blend = Self { inputs: input_ranges(recipe, rows), target, members: Vec::new() };
         let target_scores: Vec<f64> = targets.iter().map(|&value| target.score(value)).collect();
         let set = TrainingSet::merged(&blend.scores(rows), &target_scores, groups);
-        blend.members = fit_members(recipe, &set);
+        blend.members = fit_members(recipe, &set, target.zero_score());
         blend
     }
 
@@ -116,7 +101,7 @@ impl Blend {
     }
 
     /// The z-scores of rows, held within reach of training.
-    fn scores(&self, rows: &Rows) -> Rows {
+    pub fn scores(&self, rows: &Rows) -> Rows {
         let mut scores = Rows::new(rows.width());
         for row in rows.iter() {
             scores.push(row.iter().zip(&self.inputs).map(|(&value, range)| range.score(value)));
@@ -152,6 +137,44 @@ impl Blend {
             }
         }
         sums
+    }
+
+    /// By how much each value falls short of where its trend leads, because it or its inputs were held
+    /// within reach of training. It is negative where the truth would be lower.
+    ///
+    /// The trend is the change from the middle of the held inputs to their edge, carried on in a line.
+    pub fn shortfalls(&self, rows: &Rows, values: &[f64]) -> Vec<f64> {
+        let mut places = Vec::new();
+        let mut centred = Rows::new(rows.width());
+        let mut overshoots = Vec::new();
+        for (place, row) in rows.iter().enumerate() {
+            let each = || {
+                row.iter().zip(&self.inputs).map(|(&value, range)| (value, range.overshoot(value)))
+            };
+            let held = Vec::from_iter(
+                each().map(|(_, overshoot)| overshoot).filter(|overshoot| *overshoot > 0.0),
+            );
+            if !held.is_empty() {
+                places.push(place);
+                // The middle stands in for NaN.
+                centred.push(
+                    each().map(|(value, overshoot)| if overshoot > 0.0 { f64::NAN } else { value }),
+                );
+                overshoots.push(stats::mean(&held));
+            }
+        }
+        let mut shortfalls = vec![0.0; values.len()];
+        for ((place, at_middle), overshoot) in
+            places.into_iter().zip(self.predict(&centred)).zip(overshoots)
+        {
+            shortfalls[place] = (values[place] - at_middle) * overshoot;
+        }
+        shortfalls
+    }
+
+    /// How far a value lies above the targets of training, or if negative below them.
+    pub fn beyond_targets(&self, value: f64) -> f64 {
+        self.target.beyond(value)
     }
 
     /// For each input of a row, how far it lies outside the range of training, from 0 to 1.

@@ -3,6 +3,7 @@
 mod activation;
 mod blend;
 mod elm;
+mod familiar;
 mod forest;
 mod gp;
 mod linear;
@@ -18,6 +19,7 @@ pub mod split;
 
 pub use blend::Blend;
 pub use elm::Elm;
+pub use familiar::Familiar;
 pub use forest::{Forest, Growth};
 pub(crate) use metrics::place_of_least;
 pub use metrics::{mape_percent, r2, rmse};

@@ -71,6 +71,26 @@ impl TrainedRange {
         self.held(self.scale.value(score))
     }
 
+    /// The z-score of 0, however far that is from the range.
+    pub fn zero_score(&self) -> f64 {
+        self.scale.score(0.0)
+    }
+
+    /// How far a value lies above the range, or if negative below it.
+    pub fn beyond(&self, value: f64) -> f64 {
+        value - value.min(self.high).max(self.low)
+    }
+
+    /// How far a value goes past the range, for each step from the middle to where it is held. It is 0
+    /// unless the value is held.
+    pub fn overshoot(&self, value: f64) -> f64 {
+        let held = self.held(value);
+        if held == value || value.is_nan() {
+            return 0.0;
+        }
+        self.beyond(value).abs() / (held - self.middle).abs().max(WIDTH_MIN)
+    }
+
     /// How far a value lies outside the range, in ranges, up to 1. A missing value is not outside.
     pub fn excess(&self, value: f64) -> f64 {
         let beyond = (value - self.high).max(self.low - value);

@@ -5,10 +5,9 @@ use super::gp::Gp;
 use super::linear::{ridges, weighted};
 use super::neural::{Architecture, Sequence};
 use super::split::{pick, thinned};
-use super::{Elm, Forest, Growth, Mlp, Rows, ShapeError, Training, pearson};
+use super::{Elm, Forest, Growth, Mlp, Rows, ShapeError, Training};
 use crate::numeric::matrix::Matrix;
 use crate::numeric::random::Random;
-use crate::numeric::stats;
 use serde::{Deserialize, Serialize};
 
 /// No model learns from more rows than this. The slower kinds have their own limits.
@@ -22,25 +21,6 @@ const ELM_UNITS_MAX: usize = 200;
 const ELM_RIDGES: [f64; 5] = [1e-4, 3e-3, 0.05, 0.5, 5.0];
 /// Large enough to bend the sigmoids over the range of z-scores.
 const ELM_WEIGHT_SCALE: f64 = 2.0;
-
-/// One way to scale the inputs of a Gaussian process.
-struct GpKernel {
-    length_scale: f64,
-    /// An input is weighed by this power of its correlation with the target.
-    relevance_power: f64,
-}
-
-/// Each of these is tried at each variance of the noise.
-const GP_KERNELS: [GpKernel; 4] = [
-    GpKernel { length_scale: 1.5, relevance_power: 0.0 },
-    GpKernel { length_scale: 5.0, relevance_power: 0.0 },
-    GpKernel { length_scale: 1.5, relevance_power: 1.0 },
-    GpKernel { length_scale: 5.0, relevance_power: 1.0 },
-];
-const GP_NOISES: [f64; 4] = [0.003, 0.03, 0.2, 1.0];
-/// An input with no correlation may still matter, so it keeps this much relevance.
-const GP_RELEVANCE_MIN: f64 = 0.05;
-const GP_ROWS_MAX: usize = 1000;
 
 const FOREST_TREES: usize = 100;
 /// A trial only has to show about how good a forest is.
@@ -74,7 +54,7 @@ pub enum Kind {
     Forest,
     /// Ridge regression.
     Ridge,
-    /// A Gaussian process.
+    /// Gaussian processes, fitted by marginal likelihood.
     Gp,
     /// An LSTM over the inputs in order.
     Lstm,
@@ -87,12 +67,11 @@ pub enum Kind {
 impl Kind {
     /// Whether it has several settings to search among.
     pub(super) fn has_settings(self) -> bool {
-        matches!(self, Self::Elm | Self::Gp | Self::Ridge)
+        matches!(self, Self::Elm | Self::Ridge)
     }
 
     fn rows_max(self) -> usize {
         match self {
-            Self::Gp => GP_ROWS_MAX,
             Self::Mlp => MLP_ROWS_MAX,
             _ => ROWS_MAX,
         }
@@ -131,20 +110,6 @@ fn ridge_weights(rows: &Rows, targets: &[f64], terms_per_row: &[f64]) -> Vec<Vec
     ridges(design, &terms)
 }
 
-/// For each of [`GP_KERNELS`], what each input is multiplied by.
-fn gp_scales(rows: &Rows, targets: &[f64]) -> Vec<Vec<f64>> {
-    let relevances: Vec<f64> = (0..rows.width())
-        .map(|column| pearson(&rows.column(column), targets).abs() + GP_RELEVANCE_MIN)
-        .collect();
-    let scales = |kernel: &GpKernel| {
-        let weight = |&relevance: &f64| libm::pow(relevance, kernel.relevance_power);
-        let weights: Vec<f64> = relevances.iter().map(weight).collect();
-        let length = stats::dot(&weights, &weights).sqrt();
-        weights.iter().map(|weight| weight / length / kernel.length_scale).collect()
-    };
-    GP_KERNELS.iter().map(scales).collect()
-}
-
 impl Recipe {
     fn elm(&self, inputs: usize) -> Elm {
         Elm::new(inputs, ELM_UNITS_MAX, ELM_WEIGHT_SCALE, self.seed)
@@ -176,10 +141,6 @@ impl Recipe {
     pub(super) fn trials(&self, rows: &Rows, targets: &[f64], others: &Rows) -> Vec<Vec<f64>> {
         match self.kind {
             Kind::Elm => self.elm(rows.width()).search(rows, targets, others, &ELM_RIDGES),
-            Kind::Gp => gp_scales(rows, targets)
-                .iter()
-                .flat_map(|scales| Gp::search(scales, rows, targets, others, &GP_NOISES))
-                .collect(),
             Kind::Ridge => ridge_weights(rows, targets, &RIDGES)
                 .into_iter()
                 .map(|weights| Regressor::Ridge(weights).predict(others))
@@ -189,7 +150,7 @@ impl Recipe {
         }
     }
 
-    /// Fits with one of the settings of [`Self::trials`].
+    /// Fits with one of the settings of [`Self::trials`]. Gaussian processes are fitted by [`Gp::fit`].
     pub(super) fn fit(&self, setting: usize, rows: &Rows, targets: &[f64]) -> Regressor {
         let kept = thinned(rows.len(), self.kind.rows_max());
         let targets = pick(targets, &kept);
@@ -200,12 +161,7 @@ impl Recipe {
                 let units = setting % ELM_UNITS_MAX + 1;
                 Regressor::Elm(self.elm(rows.width()).fit(&rows, &targets, units, ridge))
             }
-            Kind::Gp => {
-                let scales = gp_scales(&rows, &targets).swap_remove(setting / GP_NOISES.len());
-                let noise = GP_NOISES[setting % GP_NOISES.len()];
-                Regressor::Gp(Gp::fit(scales, rows, &targets, noise))
-            }
-            Kind::Ridge | Kind::Auto => {
+            Kind::Ridge | Kind::Auto | Kind::Gp => {
                 Regressor::Ridge(ridge_weights(&rows, &targets, &[RIDGES[setting]]).remove(0))
             }
             Kind::Forest => Regressor::Forest(self.forest(&rows, &targets, FOREST_TREES)),

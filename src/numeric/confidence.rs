@@ -1,4 +1,4 @@
-//! Confidence intervals at 95%.
+//! Confidence intervals, at 95% unless they say otherwise.
 
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +41,17 @@ fn student(freedom: u64) -> f64 {
         1 => 12.706,
         2 => 4.303,
         _ => 1.959_964 + (2.372_27 + (2.822_5 + (2.555_85 + 1.589_5 / n) / n) / n) / n,
+    }
+}
+
+/// The two-sided 90% point, in the same way.
+pub fn student_ninety(freedom: u64) -> f64 {
+    let n = freedom as f64;
+    match freedom {
+        0 => f64::NAN,
+        1 => 6.314,
+        2 => 2.920,
+        _ => 1.644_854 + (1.523_77 + (1.420_2 + (0.983 + 0.433_9 / n) / n) / n) / n,
     }
 }
 
@@ -121,6 +132,7 @@ mod tests {
         for (freedom, point) in [(3, 3.182), (9, 2.262), (99, 1.984)] {
             assert!((student(freedom) - point).abs() < 0.004);
         }
+        assert!((student_ninety(3) - 2.353).abs() < 0.002);
         assert!((upper_bound(0, 100) - 0.029_513).abs() < 1e-5);
         assert!((upper_bound(5, 50) - 0.198_833).abs() < 1e-5);
         assert_eq!(upper_bound(4, 4), 1.0);

@@ -179,6 +179,32 @@ impl Matrix {
         }
     }
 
+    /// Its rows as columns.
+    pub fn transposed(&self) -> Self {
+        Self::from_fn(self.width, self.height(), |row, column| self.row(column)[row])
+    }
+
+    /// `U⁻ᵀ`, where this is the symmetric and positive definite `UᵀU`. It turns values that have this
+    /// covariance into ones that are independent, with a variance of one.
+    pub fn whitening(&self) -> Self {
+        let count = self.width;
+        let mut system = Self::zeros(count, 2 * count);
+        for row in 0..count {
+            system.row_mut(row)[..count].copy_from_slice(self.row(row));
+            system.row_mut(row)[count + row] = 1.0;
+        }
+        system.factor();
+        Self::from_fn(count, count, |row, column| system.row(row)[count + column])
+    }
+
+    /// The inverse of a symmetric and positive definite matrix.
+    pub fn inverse(&self) -> Self {
+        let upper = self.whitening().gram();
+        Self::from_fn(self.width, self.width, |row, column| {
+            upper.row(row.min(column))[row.max(column)]
+        })
+    }
+
     /// Solves `(A + damping I) x = targets`, where this is the symmetric A.
     pub fn solve_damped(&self, targets: &[f64], damping: f64) -> Vec<f64> {
         let count = targets.len();

@@ -13,3 +13,4 @@ pub(crate) mod simd;
 pub mod spectrum;
 pub mod stats;
 pub mod units;
+pub(crate) mod wide;

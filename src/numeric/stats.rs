@@ -47,9 +47,13 @@ pub fn dot(one: &[f64], other: &[f64]) -> f64 {
 
 /// The quantile at `share` (0 to 1), interpolated between neighbours.
 pub fn quantile(values: &[f64], share: f64) -> f64 {
+    quantile_in_place(&mut values.to_vec(), share)
+}
+
+/// The same with no copy, which leaves the values in another order.
+pub fn quantile_in_place(values: &mut [f64], share: f64) -> f64 {
     let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
     let index = share * last as f64;
-    let mut values = values.to_vec();
     let (_, &mut below, rest) = values.select_nth_unstable_by(index as usize, f64::total_cmp);
     let above = rest.iter().copied().min_by(f64::total_cmp).unwrap_or(below);
     lerp(below, above, index.fract())

@@ -58,7 +58,7 @@ impl PolicyKind {
             Self::Window => Box::new(WindowPolicy::new(settings)),
             Self::Ewma => Box::new(Ewma::single(settings, tolerance_um)),
             Self::DoubleEwma => Box::new(Ewma::double(settings, tolerance_um)),
-            Self::Kalman => Box::new(Fusion::single(settings, tolerance_um)),
+            Self::Kalman => Box::new(Fusion::single(settings.wander_ratio, tolerance_um)),
             Self::Fusion => Box::new(Fusion::bank(tolerance_um)),
             Self::External => Box::new(External::start(settings, tolerance_um)?),
         })

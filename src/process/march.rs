@@ -86,6 +86,7 @@ struct Cutting {
     per_spring_back_mm: f32,
     /// A thinner chip is left for a later tooth.
     thinnest_mm: f32,
+    regeneration: f32,
     per_feed_mm: f32,
     /// In feeds: the travel of one step, and the distances from both ends of the work.
     travel: f32,
@@ -108,6 +109,7 @@ impl Cutting {
                 (1.0 / (SPRING_BACK * feed_mm)) as f32
             },
             thinnest_mm: if solver.forgetful { f32::MIN } else { min_chip_mm },
+            regeneration: grid.setup.modes.regeneration() as f32,
             per_feed_mm: 1.0 / feed_mm as f32,
             travel: grid.delays.len() as f32 / grid.steps as f32,
             entered: (place.entered_mm / feed_mm + 0.5) as f32,
@@ -152,15 +154,21 @@ struct Loads<S: Simd> {
 
 impl<S: Simd> Loads<S> {
     /// Cuts the chip of a contact from the surface, with the tool at (x, y), and adds its forces.
+    /// The tool moves by `plunge` in this step.
     #[inline(always)]
-    fn add<const TRACE: bool>(
+    fn add<const TRACE: bool, const FURTHER: bool>(
         &mut self,
         simd: S,
         cutting: Cutting,
         contact: &Contact<S>,
         surface_mm: &mut Lanes,
-        [x, y]: [f32x16<S>; 2],
+        [mut x, mut y]: [f32x16<S>; 2],
+        plunge: [f32x16<S>; 2],
     ) {
+        if FURTHER {
+            x *= cutting.regeneration;
+            y *= cutting.regeneration;
+        }
         let Contact { cell, edge, radius_mm, cover } = *contact;
         let zero = f32x16::splat(simd, 0.0);
         let sin = cell.sin.load(simd);
@@ -173,22 +181,59 @@ impl<S: Simd> Loads<S> {
         let thickness_mm = chip_mm.max(zero).min(radius_mm);
         let touch =
             (chip_mm * cutting.per_spring_back_mm + 1.0).min(f32x16::splat(simd, 1.0)).max(zero);
-        let tangential = force(simd, &edge.tangential, thickness_mm, touch);
-        let inwards = force(simd, &edge.inwards, thickness_mm, touch);
+        let mut chip = Chip { thickness_mm, touch, built_up: zero, plunge_mm: zero };
+        if FURTHER {
+            chip.built_up = built_up(simd, thickness_mm * edge.per_size_mm.load(simd));
+            chip.plunge_mm = (sin * plunge[0] + cos * plunge[1]) * touch;
+        }
+        let tangential = chip.force::<FURTHER>(simd, &edge.tangential);
+        let inwards = chip.force::<FURTHER>(simd, &edge.inwards);
         let covered_sin = sin * cover;
         let covered_cos = cos * cover;
         self.x_n -= tangential * covered_cos + inwards * covered_sin;
         self.y_n += tangential * covered_sin - inwards * covered_cos;
         if TRACE {
-            self.z_n += force(simd, &edge.along_z, thickness_mm, touch) * cover;
+            self.z_n += chip.force::<FURTHER>(simd, &edge.along_z) * cover;
             self.torque_nm += tangential * (cover * radius_mm * 1e-3);
         }
     }
 }
 
+/// What each slice of an edge meets.
+#[derive(Clone, Copy)]
+struct Chip<S: Simd> {
+    thickness_mm: f32x16<S>,
+    /// How fully the edge rubs, and how far the size effect has built up, from 0 to 1.
+    touch: f32x16<S>,
+    built_up: f32x16<S>,
+    plunge_mm: f32x16<S>,
+}
+
+impl<S: Simd> Chip<S> {
+    #[inline(always)]
+    fn force<const FURTHER: bool>(self, simd: S, load: &Load) -> f32x16<S> {
+        let force =
+            load.per_chip.load(simd) * self.thickness_mm + load.rubbing.load(simd) * self.touch;
+        if FURTHER {
+            force
+                + load.building.load(simd) * self.built_up
+                + load.per_plunge.load(simd) * self.plunge_mm
+        } else {
+            force
+        }
+    }
+}
+
+/// 1 - exp(-x) for x from 0 up, to four places. It takes the Taylor series of exp(x / 8), squared three times.
 #[inline(always)]
-fn force<S: Simd>(simd: S, load: &Load, thickness_mm: f32x16<S>, touch: f32x16<S>) -> f32x16<S> {
-    load.per_chip.load(simd) * thickness_mm + load.rubbing.load(simd) * touch
+fn built_up<S: Simd>(simd: S, x: f32x16<S>) -> f32x16<S> {
+    let one = f32x16::splat(simd, 1.0);
+    let part = (x * 0.125).min(one * 4.0);
+    let mut power = (((part * (1.0 / 24.0) + 1.0 / 6.0) * part + 0.5) * part + 1.0) * part + 1.0;
+    for _ in 0..3 {
+        power = power * power;
+    }
+    one - one / power
 }
 
 /// The modes as the revolution goes on, and how its rows differ from the last revolution's.
@@ -200,9 +245,10 @@ struct Motion<S: Simd> {
 
 impl Solver {
     /// Gives the change from the revolution before. Unless it is to `TRACE`, only what the motion
-    /// needs is worked out. `ENDS` is whether an end of the work is within the tool's reach.
+    /// needs is worked out. `ENDS` is whether an end of the work is within the tool's reach, and
+    /// `FURTHER` whether there is a size effect, process damping or a factor on regeneration.
     #[inline(always)]
-    pub(super) fn march<S: Simd, const TRACE: bool, const ENDS: bool>(
+    pub(super) fn march<S: Simd, const TRACE: bool, const ENDS: bool, const FURTHER: bool>(
         &mut self,
         simd: S,
         place: Place,
@@ -213,7 +259,13 @@ impl Solver {
         let nothing = f32x8::splat(simd, 0.0);
         let mut motion = Motion { modes: self.modes.load(simd), change: nothing, peak: nothing };
         for stretch in &grid.stretches {
-            self.cut_stretch::<S, TRACE, ENDS>(simd, stretch, &response, cutting, &mut motion);
+            self.cut_stretch::<S, TRACE, ENDS, FURTHER>(
+                simd,
+                stretch,
+                &response,
+                cutting,
+                &mut motion,
+            );
             if TRACE {
                 let idle = &mut self.trace[stretch.cutting.end..][..stretch.idle];
                 grid.vibration.trace_flight(simd, motion.modes, idle);
@@ -236,7 +288,7 @@ impl Solver {
     /// position. That moves the chip by the third order of the step, and lets the CPU work on two steps
     /// at once.
     #[inline(always)]
-    fn cut_stretch<S: Simd, const TRACE: bool, const ENDS: bool>(
+    fn cut_stretch<S: Simd, const TRACE: bool, const ENDS: bool, const FURTHER: bool>(
         &mut self,
         simd: S,
         stretch: &Stretch,
@@ -260,6 +312,7 @@ impl Solver {
             f32x16::splat(simd, free_x + x_now * last_x_n),
             f32x16::splat(simd, free_y + y_now * last_y_n),
         ];
+        let mut plunge = [coming[0] - position[0], coming[1] - position[1]];
         let mut unforced = displacement(simd, [free_x, free_y]);
         let mut moved = f32x16::splat(simd, cutting.travel * first as f32);
 
@@ -276,12 +329,13 @@ impl Solver {
                 }
                 let contact =
                     Contact { cell, edge: &self.edges[placed.edge as usize], radius_mm, cover };
-                loads.add::<TRACE>(
+                loads.add::<TRACE, FURTHER>(
                     simd,
                     cutting,
                     &contact,
                     &mut surface_mm[placed.cell as usize],
                     position,
+                    plunge,
                 );
             }
 
@@ -298,8 +352,10 @@ impl Solver {
             );
             let x_n = f32x16::splat(simd, sums[0]);
             let y_n = f32x16::splat(simd, sums[1]);
+            let before = position;
             position = coming;
             coming = [x_n * (x_now + x_later) + sums[6], y_n * (y_now + y_later) + sums[7]];
+            plunge = [(coming[0] - before[0]) * 0.5, (coming[1] - before[1]) * 0.5];
             let push = x_n.split().0.combine(y_n.split().0) * response.impulse + TINY;
             motion.modes = times(response.turn, (modes.0 + push, modes.1));
             moved += cutting.travel;

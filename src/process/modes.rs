@@ -30,6 +30,11 @@ pub struct Modes {
     pub x: Vec<Mode>,
     /// Normal to the wall.
     pub y: Vec<Mode>,
+    /// A factor on the change that vibration makes to the chip. It divides the depth at which chatter
+    /// starts, and leaves the forces and the wall of a stable cut alone. `calibrate cuts` fits it.
+    /// Left out, 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub regeneration: Option<f64>,
 }
 
 impl Mode {
@@ -52,6 +57,20 @@ impl Mode {
 }
 
 impl Modes {
+    /// The factor on the change that vibration makes to the chip.
+    pub fn regeneration(&self) -> f64 {
+        self.regeneration.unwrap_or(1.0)
+    }
+
+    /// The greater of the two axes' acceleration for each newton, in mm/s²: the sum of ω² / k.
+    pub(super) fn inverse_mass(&self) -> f64 {
+        let of_mode = |mode: &Mode| {
+            let natural = std::f64::consts::TAU * mode.frequency_hz;
+            natural * natural / (mode.stiffness_n_um * 1e3 * mode.softest())
+        };
+        self.x.iter().map(of_mode).sum::<f64>().max(self.y.iter().map(of_mode).sum())
+    }
+
     /// Whether any stiffness changes along the pass.
     pub fn vary_along(&self) -> bool {
         self.x.iter().chain(&self.y).any(|mode| !mode.stiffness_along.is_empty())
@@ -61,6 +80,7 @@ impl Modes {
     pub fn rigid(&self) -> bool {
         self.x.is_empty() && self.y.is_empty()
     }
+
     /// Refuses modes that no structure has, and more of them than the solver takes.
     pub fn check(&self) -> Checked {
         for (axis, modes) in [("x", &self.x), ("y", &self.y)] {
@@ -70,6 +90,6 @@ impl Modes {
                 Invalid::under(format_args!("{axis}.{index}"), mode.check())?;
             }
         }
-        Ok(())
+        Invalid::outside("regeneration", self.regeneration(), 0.01..=100.0)
     }
 }

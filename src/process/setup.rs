@@ -7,6 +7,8 @@ use std::f64::consts::TAU;
 
 const STEPS_PER_MODE_PERIOD: f64 = 20.0;
 const STEPS_PER_ARC: f64 = 40.0;
+/// Process damping may take this share of the tool's speed in one step.
+const DAMPING_PER_STEP_MAX: f64 = 0.2;
 const STEPS_MIN: f64 = 240.0;
 const STEPS_MAX: usize = 120_000;
 /// One slice of a helical edge may span this angle at most, and this share of the arc of the cut.
@@ -41,15 +43,30 @@ impl Setup {
         exit - entry
     }
 
+    /// The share of the tool's speed that process damping takes while it turns through one radian, at most.
+    pub(super) fn damping_per_rad(&self, depth_mm: f64, spindle_rpm: f64) -> f64 {
+        let turning_rad_s = TAU * spindle_rpm / 60.0;
+        let span_rad = self.arc_rad() + depth_mm * self.tool.lag_rad_mm();
+        // A helix that wraps far round has only a part of each edge in the work.
+        let edge_mm = (span_rad / TAU * self.tool.flutes as f64).ceil() * depth_mm * self.arc_rad()
+            / span_rad;
+        let viscous_n_s_mm =
+            self.material.process_damping_n_mm * edge_mm / (turning_rad_s * self.tool.radius_mm());
+        viscous_n_s_mm * self.modes.inverse_mass() / turning_rad_s
+    }
+
     /// The steps of one revolution.
     pub(super) fn steps(&self) -> usize {
         let frequencies_hz = self.modes.x.iter().chain(&self.modes.y).map(|mode| mode.frequency_hz);
         let periods = frequencies_hz.fold(0.0, f64::max) * 60.0 / self.cut.spindle_rpm;
         let for_modes = STEPS_PER_MODE_PERIOD * periods;
         let for_arc = STEPS_PER_ARC * TAU / self.arc_rad();
+        let for_damping = TAU * self.damping_per_rad(self.cut.axial_depth_mm, self.cut.spindle_rpm)
+            / DAMPING_PER_STEP_MAX;
         // Every tooth must fall on a step: unequal pitches do if they are whole degrees.
         let unit = if self.tool.pitch_deg.is_empty() { self.tool.flutes } else { 360 };
-        (for_modes.max(for_arc).max(STEPS_MIN) / unit as f64).ceil() as usize * unit
+        (for_modes.max(for_arc).max(for_damping).max(STEPS_MIN) / unit as f64).ceil() as usize
+            * unit
     }
 
     /// The bands, of one vector of slices each, into which the depth of cut is divided.

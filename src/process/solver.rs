@@ -9,10 +9,14 @@
 //! along z = Fa sin κ - Fr cos κ
 //! ```
 //!
+//! With a size effect h₀, the material's ke is multiplied by 1 - exp(-h sin κ / h₀). Process damping adds
+//! C ṙ / V to the radial coefficient, where ṙ is the edge's speed into the work and V its cutting speed.
+//!
 //! z is positive where it pulls the tool into the work, so pressure on the corner makes it less.
 
 use super::engagement::Arcs;
 use super::grid::Band;
+use super::material::DAMPING_FRICTION;
 use super::vibration::Rotor;
 use super::{Engagement, Grid, Material, Tooth};
 use crate::numeric::simd::{Lanes, widest};
@@ -43,6 +47,10 @@ pub mod column {
 pub(super) struct Load {
     pub per_chip: Lanes,
     pub rubbing: Lanes,
+    /// With a size effect, the part of the edge force that builds up with the chip.
+    pub building: Lanes,
+    /// Process damping, for each millimetre that the edge goes into the work in one step.
+    pub per_plunge: Lanes,
 }
 
 /// One band of one tooth.
@@ -53,6 +61,8 @@ pub(super) struct Edge {
     pub reach_mm: Lanes,
     /// The table's advance since the tooth before.
     pub feed_mm: f32,
+    /// sin κ / h₀.
+    pub per_size_mm: Lanes,
     pub tangential: Load,
     pub inwards: Load,
     pub along_z: Load,
@@ -77,23 +87,39 @@ fn lanes(value: impl FnMut(usize) -> f32) -> Lanes {
     Lanes(std::array::from_fn(value))
 }
 
-impl Edge {
-    /// Turns the coefficients of the chip and of the edge through the band's lead angles.
-    fn load(&mut self, band: &Band, chip: Coefficients, edge: Coefficients) {
+impl Coefficients {
+    /// Those of a force that grows with the chip, turned through the band's lead angles: tangential,
+    /// inwards and along z.
+    fn of_chip(self, band: &Band) -> [Lanes; 3] {
         let sin = &band.lead_sin.0;
         let cos = &band.lead_cos.0;
-        self.tangential = Load {
-            per_chip: lanes(|_| chip.tangential),
-            rubbing: lanes(|i| edge.tangential / sin[i]),
-        };
-        self.inwards = Load {
-            per_chip: lanes(|i| chip.radial * sin[i] + chip.axial * cos[i]),
-            rubbing: lanes(|i| edge.radial + edge.axial * cos[i] / sin[i]),
-        };
-        self.along_z = Load {
-            per_chip: lanes(|i| chip.axial * sin[i] - chip.radial * cos[i]),
-            rubbing: lanes(|i| edge.axial - edge.radial * cos[i] / sin[i]),
-        };
+        [
+            lanes(|_| self.tangential),
+            lanes(|i| self.radial * sin[i] + self.axial * cos[i]),
+            lanes(|i| self.axial * sin[i] - self.radial * cos[i]),
+        ]
+    }
+
+    /// The same for a force that grows with the length of the edge.
+    fn of_edge(self, band: &Band) -> [Lanes; 3] {
+        let sin = &band.lead_sin.0;
+        let cos = &band.lead_cos.0;
+        [
+            lanes(|i| self.tangential / sin[i]),
+            lanes(|i| self.radial + self.axial * cos[i] / sin[i]),
+            lanes(|i| self.axial - self.radial * cos[i] / sin[i]),
+        ]
+    }
+}
+
+impl Edge {
+    /// Sets one part of each of its three loads.
+    fn load(&mut self, part: impl Fn(&mut Load) -> &mut Lanes, values: [Lanes; 3]) {
+        for (load, value) in
+            [&mut self.tangential, &mut self.inwards, &mut self.along_z].into_iter().zip(values)
+        {
+            *part(load) = value;
+        }
     }
 }
 
@@ -173,19 +199,37 @@ impl Solver {
     /// Sets the work and the teeth of the coming revolutions.
     pub fn set(&mut self, engagement: &Engagement, teeth: &[Tooth]) {
         let grid = &*self.grid;
-        let Material { ktc_n_mm2, krc_n_mm2, kac_n_mm2, kte_n_mm, kre_n_mm, kae_n_mm, .. } =
-            grid.setup.material;
+        let material = &grid.setup.material;
         let scaled =
             |coefficients| Coefficients::scaled(coefficients, engagement.hardness, grid.slice_mm);
-        let of_chip = scaled([ktc_n_mm2, krc_n_mm2, kac_n_mm2]);
+        let of_chip = scaled([material.ktc_n_mm2, material.krc_n_mm2, material.kac_n_mm2]);
+        let of_edge = [material.kte_n_mm, material.kre_n_mm, material.kae_n_mm];
+        let has_size_effect = material.size_effect_um > 0.0;
+        let [kte_n_mm, kre_n_mm, kae_n_mm] = if has_size_effect { [0.0; 3] } else { of_edge };
+        // ṙ / V is the plunge of one step over the way that the edge goes in it.
+        let damping =
+            material.process_damping_n_mm / (grid.step_rad() * grid.setup.tool.radius_mm());
         for (tooth, edges) in teeth.iter().zip(self.edges.chunks_mut(grid.bands.len())) {
             let flank_n_mm = tooth.rubbing_n_mm;
-            let of_edge =
+            let rubbing =
                 scaled([kte_n_mm + FLANK_FRICTION * flank_n_mm, kre_n_mm + flank_n_mm, kae_n_mm]);
             for (edge, band) in edges.iter_mut().zip(&grid.bands) {
                 edge.reach_mm =
                     Lanes(edge.runout_mm.0.map(|runout| runout - tooth.behind_mm as f32));
-                edge.load(band, of_chip, of_edge);
+                edge.load(|load| &mut load.per_chip, of_chip.of_chip(band));
+                edge.load(|load| &mut load.rubbing, rubbing.of_edge(band));
+                if has_size_effect {
+                    edge.per_size_mm = Lanes(
+                        band.lead_sin.0.map(|sin| sin * (1e3 / material.size_effect_um) as f32),
+                    );
+                    edge.load(|load| &mut load.building, scaled(of_edge).of_edge(band));
+                }
+                if damping > 0.0 {
+                    edge.load(
+                        |load| &mut load.per_plunge,
+                        scaled([DAMPING_FRICTION * damping, damping, 0.0]).of_chip(band),
+                    );
+                }
             }
         }
         self.arcs.clone_from(&engagement.arcs);
@@ -199,11 +243,24 @@ impl Solver {
         let advance_mm = self.grid.advance_mm();
         let reach_mm = self.grid.setup.tool.radius_mm() + 2.0 * advance_mm;
         let is_at_an_end = place.entered_mm < advance_mm || place.left_mm < reach_mm;
-        match (traced, is_at_an_end) {
-            (false, false) => widest!(simd => self.march::<_, false, false>(simd, place)),
-            (false, true) => widest!(simd => self.march::<_, false, true>(simd, place)),
-            (true, false) => widest!(simd => self.march::<_, true, false>(simd, place)),
-            (true, true) => widest!(simd => self.march::<_, true, true>(simd, place)),
+        let Material { size_effect_um, process_damping_n_mm, .. } = self.grid.setup.material;
+        // The further terms slow each step, so a cut that has none has kernels of its own.
+        let has_further_terms = size_effect_um > 0.0
+            || process_damping_n_mm > 0.0
+            || self.grid.setup.modes.regeneration.is_some();
+        match (has_further_terms, traced, is_at_an_end) {
+            (true, _, false) => widest!(simd => self.march::<_, true, false, true>(simd, place)),
+            (true, _, true) => widest!(simd => self.march::<_, true, true, true>(simd, place)),
+            (false, false, false) => {
+                widest!(simd => self.march::<_, false, false, false>(simd, place))
+            }
+            (false, false, true) => {
+                widest!(simd => self.march::<_, false, true, false>(simd, place))
+            }
+            (false, true, false) => {
+                widest!(simd => self.march::<_, true, false, false>(simd, place))
+            }
+            (false, true, true) => widest!(simd => self.march::<_, true, true, false>(simd, place)),
         }
     }
 
@@ -216,7 +273,8 @@ impl Solver {
         let moves_mm = cutting.flat_map(|row| &row[column::DISPLACEMENT..]);
         let farthest_mm = moves_mm.fold(0.0, |farthest, moved: &f32| moved.abs().max(farthest));
         let slack_mm = grid.advance_mm() + grid.setup.tool.runout_um * 1e-3;
-        let reach_mm = 2.0 * farthest_mm + slack_mm as f32;
+        let reach_mm =
+            2.0 * farthest_mm * grid.setup.modes.regeneration().max(1.0) as f32 + slack_mm as f32;
         let is_hollow = |cell: &&Lanes| cell.0.iter().any(|&depth_mm| depth_mm > reach_mm);
         2 * self.surface_mm.iter().filter(is_hollow).count() > self.surface_mm.len()
     }

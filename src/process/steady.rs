@@ -2,8 +2,8 @@
 
 use super::grid::Refinement;
 use super::{
-    Engagement, Grid, Material, Mode, Place, Row, Settled, Setup, Solver, Start, Tool, Tooth,
-    column, settle,
+    Engagement, Grid, Margin, Material, Mode, Modes, Place, Row, Settled, Setup, Solver, Start,
+    Tool, Tooth, column, settle,
 };
 use crate::numeric::{spectrum, stats};
 use serde::Serialize;
@@ -13,12 +13,10 @@ use std::sync::Arc;
 /// A straight flute's force peaks as it leaves the work, and catching that takes this many steps.
 const PEAK_STEPS: usize = 3000;
 const FLUTE_POINTS: usize = 21;
-/// A stable cut that goes on changing by this share is fragile.
-const FRAGILE: f32 = 0.05;
+/// A cut that is stable in theory and goes on changing by this share has lost contact.
+const RESTLESS: f32 = 0.05;
 /// A cut is stable if the motion that the teeth do not force is within this share of all its motion.
 const UNFORCED_SHARE: f32 = 0.02;
-/// A cut that chatters at this many times its width is fragile.
-const MORE_STOCK: f64 = 1.1;
 /// The steps that are recorded to find the frequency of chatter, and to average a cut that chatters.
 const SPECTRUM_STEPS: usize = 1 << 17;
 const AVERAGE_STEPS: usize = 1 << 19;
@@ -34,12 +32,10 @@ pub struct SteadyCut {
     pub torque_nm: f64,
     /// The mean cutting power.
     pub power_w: f64,
-    /// Whether a disturbance dies away.
-    pub stable: bool,
-    /// Whether a stable cut chatters all the same once its edges lose contact. The figures are then
-    /// those of the calm cut.
-    pub fragile: bool,
-    /// The strongest vibration that the teeth do not force, if the cut is unstable.
+    /// Whether it is stable, and by how much. The figures of a fragile cut are those of the calm one.
+    #[serde(flatten)]
+    pub margin: Margin,
+    /// The strongest vibration that the teeth do not force, if a small disturbance grows.
     pub chatter_hz: Option<f64>,
     /// The material left as the tool's tip passes the wall.
     pub surface_location_error_um: f64,
@@ -95,15 +91,12 @@ fn unforced(motion: &[f32], period: usize) -> Vec<f32> {
 }
 
 /// The cut of linear theory. Runout is left out, since it would hide period doubling, and so are the
-/// edge forces, which do not depend on a small disturbance.
+/// edge forces unless they have a size effect, since they do not depend on a small disturbance.
 fn idealised(setup: &Setup) -> Setup {
-    let material = Material {
-        kte_n_mm: 0.0,
-        kre_n_mm: 0.0,
-        kae_n_mm: 0.0,
-        min_chip_um: 0.0,
-        ..setup.material
-    };
+    let mut material = Material { min_chip_um: 0.0, ..setup.material };
+    if material.size_effect_um == 0.0 {
+        material = Material { kte_n_mm: 0.0, kre_n_mm: 0.0, kae_n_mm: 0.0, ..material };
+    }
     let tool = Tool { runout_um: 0.0, ..setup.tool.clone() };
     Setup { tool, material, ..setup.clone() }
 }
@@ -148,27 +141,26 @@ fn flute_point(grid: &Grid, revolution: &[Row], height_mm: f64) -> FlutePoint {
 }
 
 impl Setup {
-    /// Whether a sharp tool chatters in a pass, by the very test that a run makes. No two blanks are
-    /// alike, so one with a little more stock is tried too.
-    pub fn chatters_in_a_pass(&self) -> bool {
-        let mut wider = self.clone();
-        wider.cut.radial_depth_mm =
-            (MORE_STOCK * self.cut.radial_depth_mm).min(self.tool.diameter_mm);
-        let usual = Refinement { steps: 1, slices: 1 };
-        let start = Start::Sudden { after: None, traced: false };
-        [self, &wider].into_iter().any(|setup| settle_sharp(setup, usual, start).chatters())
+    /// One revolution of the forces on a rigid tool.
+    pub fn rigid_revolution(&self) -> Vec<Row> {
+        let rigid = Self { modes: Modes::default(), ..self.clone() };
+        let finer = Refinement { steps: PEAK_STEPS.div_ceil(rigid.steps()), slices: 1 };
+        record(
+            &mut settle_sharp(&rigid, finer, Start::Sudden { after: None, traced: false }).solver,
+            1,
+        )
     }
 }
 
 impl SteadyCut {
     /// Solves the cut. A `fineness` of 2 halves the step and the slices.
     pub fn solve(setup: &Setup, fineness: usize) -> Self {
+        let margin = Margin::of(setup);
         let chatter_hz = chatter_hz(setup, fineness);
-        let stable = chatter_hz.is_none();
         let finer =
             Refinement { steps: fineness * PEAK_STEPS.div_ceil(setup.steps()), slices: fineness };
         let mut settled = settle_sharp(setup, finer, Start::Gentle { clinging: false });
-        let loses_contact = stable && settled.unrest > Some(FRAGILE);
+        let loses_contact = chatter_hz.is_none() && settled.unrest > Some(RESTLESS);
         if loses_contact {
             settled = settle_sharp(setup, finer, Start::Gentle { clinging: true });
         }
@@ -191,8 +183,7 @@ impl SteadyCut {
             peak_force_n: [0, 1, 2].map(|axis| stats::farthest(values(axis))),
             torque_nm: mean(column::TORQUE),
             power_w: mean(column::TORQUE) * TAU * setup.cut.spindle_rpm / 60.0,
-            stable,
-            fragile: loses_contact || (stable && setup.chatters_in_a_pass()),
+            margin,
             chatter_hz,
             surface_location_error_um: along_flute[0].error_um,
             along_flute,
@@ -200,5 +191,13 @@ impl SteadyCut {
             start_rad: grid.start_rad(),
             trace: last.to_vec(),
         }
+    }
+}
+
+impl std::ops::Deref for SteadyCut {
+    type Target = Margin;
+
+    fn deref(&self) -> &Margin {
+        &self.margin
     }
 }

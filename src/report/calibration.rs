@@ -15,7 +15,7 @@ fn doubted(Estimate { value, error }: Estimate) -> String {
 pub fn forces(found: &Coefficients, flutes: usize) -> Document {
     let worst = stats::range(found.compared.iter().map(|feed| feed.error_percent)).1;
     let check = if found.compared.len() > 2 {
-        format!(" Each feed, simulated from the others, is within {}%.", number(worst))
+        format!(" Each record, simulated from the others, is within {}%.", number(worst))
     } else {
         String::new()
     };
@@ -28,23 +28,40 @@ pub fn forces(found: &Coefficients, flutes: usize) -> Document {
         &["Coefficient", "Value ± standard error"],
         KEYS.iter()
             .zip(found.estimates)
-            .map(|(key, estimate)| [key.to_string(), doubted(estimate)]),
+            .map(|(key, estimate)| [key.to_string(), doubted(estimate)])
+            .chain([["size_effect_um".into(), number(found.size_effect_um)]]),
     ));
     let axes = |forces: [f64; 3]| forces.map(number).join(", ");
     let rows = found.compared.iter().map(|feed| {
         [
             number(feed.feed_per_tooth_mm),
+            number(feed.axial_depth_mm),
+            number(feed.radial_depth_mm),
+            number(feed.spindle_rpm),
             axes(feed.measured_n),
             axes(feed.simulated_n),
             number(feed.error_percent),
         ]
     });
-    document
-        .table(Table::new(&["Feed, mm/tooth", "Measured mean, N", "Simulated, N", "Off, %"], rows));
+    document.table(Table::new(
+        &[
+            "Feed, mm/tooth",
+            "Depth, mm",
+            "Width, mm",
+            "Speed, rpm",
+            "Measured mean, N",
+            "Simulated, N",
+            "Off, %",
+        ],
+        rows,
+    ));
     document.text(format!("The tool's x, y and z were found in {}.", found.axes.join(", ")));
-    for feed in &found.compared {
+    for (record, feed) in (1..).zip(&found.compared) {
         let mut chart = Chart::new(
-            format!("One tooth period at {} mm", number(feed.feed_per_tooth_mm)),
+            format!(
+                "One tooth period of record {record}, at {} mm",
+                number(feed.feed_per_tooth_mm)
+            ),
             "angle, degrees (dots: measured, lines: simulated)",
             "force, N",
         );
@@ -82,7 +99,23 @@ pub fn modes(axes: &[(&str, AxisModes)]) -> Document {
     });
     document
         .table(Table::new(&["Axis", "Frequency, Hz", "Damping ratio", "Stiffness, N/µm"], rows));
+    for (name, AxisModes { trough, .. }) in axes {
+        if let Some(trough) = trough {
+            document.text(format!(
+                "In {name}, the trough of the real part, which sets the lowest limit of chatter, is {} µm/N at {:.0} Hz. The modes give {}, which is off by {:.1}%.",
+                number(trough.measured_um_n), trough.hz, number(trough.fitted_um_n), trough.miss_percent.abs()
+            ));
+        }
+    }
     for (name, axis) in axes {
+        let measured = axis.curve.iter().map(|line| (line.hz, line.measured_real_um_n));
+        let fitted = axis.curve.iter().map(|line| (line.hz, line.fitted_real_um_n));
+        let chart = Chart::new(format!("Real part in {name}"), "frequency, Hz", "µm/N");
+        document.chart(chart.series("measured", Style::Reference, measured).series(
+            "fitted",
+            Style::Line,
+            fitted,
+        ));
         let measured = axis.curve.iter().map(|line| (line.hz, libm::log10(line.measured_um_n)));
         let fitted = axis.curve.iter().map(|line| (line.hz, libm::log10(line.fitted_um_n)));
         let chart = Chart::new(format!("Receptance in {name}"), "frequency, Hz", "log10 of µm/N");

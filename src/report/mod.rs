@@ -9,6 +9,7 @@ pub mod contact;
 mod document;
 pub mod inspection;
 pub mod log;
+mod margin;
 pub mod model;
 mod part;
 pub mod physics;
@@ -25,6 +26,7 @@ pub mod survey;
 mod svg;
 pub mod tables;
 pub mod tap_test;
+pub mod test_cuts;
 pub mod tune;
 mod words;
 

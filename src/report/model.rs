@@ -113,13 +113,14 @@ pub fn predictions(name: &str, model: &Model, predictions: &[Prediction]) -> Doc
         None,
         if model.useful { counts } else { format!("{USELESS} {counts}") },
     );
+    let end = |end: f64| if end.is_finite() { number(end) } else { "open".into() };
     let row = |(row, found): (usize, &Prediction)| {
         [
             (row + 1).to_string(),
-            number(found.value),
-            number(found.lower),
-            number(found.upper),
-            found.outside_inputs.join(", "),
+            number(found.value) + if found.held { ", held" } else { "" },
+            end(found.lower),
+            end(found.upper),
+            if found.new_mix { "a new mix".into() } else { found.outside_inputs.join(", ") },
         ]
     };
     document.table(Table::new(
@@ -128,6 +129,13 @@ pub fn predictions(name: &str, model: &Model, predictions: &[Prediction]) -> Doc
     ));
     if predictions.len() > 30 {
         document.text("These are the first 30; --out predictions.csv or --json gives them all.");
+    }
+    if outside > 0 {
+        document.text("The interval of a row that lies outside training is widened, but it is no longer a 90% one.");
+    }
+    let held = predictions.iter().filter(|prediction| prediction.held).count() as u64;
+    if held > 0 {
+        document.text(format!("The value is held in {}: the model follows no trend far beyond its training, so the truth may lie anywhere on the open side.", counted(held, "row")));
     }
     let gappy = predictions.iter().filter(|prediction| prediction.missing > 0).count() as u64;
     if gappy > 0 {

@@ -1,15 +1,16 @@
 //! The reports of `cut` and `lobes`.
 
-use super::{Chart, Document, Style, Table, number};
+use super::{Chart, Document, Style, Table, margin, number};
 use crate::numeric::stats;
 use crate::process::stability::{Lobe, deepest_mm};
-use crate::process::{Setup, SteadyCut, column};
+use crate::process::{Margin, Setup, SteadyCut, column};
 use serde::Serialize;
 
 const NO_MODES: &str =
     "No modes were given, so the tool does not bend, and whether it chatters is unknown.";
-/// With more speeds than this, a table gives only the lowest limit and the highest.
-const SPEEDS_LISTED_MAX: usize = 20;
+/// With more speeds than this, a table gives only the lowest limit and the highest, and the fragile
+/// limit, which takes a hundred times as long, is sought at the cut's own speed alone.
+pub const SPEEDS_LISTED_MAX: usize = 20;
 
 /// What was found for one cut of a part.
 #[derive(Clone, Debug, Serialize)]
@@ -30,15 +31,32 @@ pub struct OfCut<T> {
 #[derive(Clone, Debug, Serialize)]
 pub struct StabilityLimit {
     /// At each speed.
-    pub lobes: Vec<Lobe>,
+    pub lobes: Vec<SpeedLimits>,
     /// At the cut's own speed.
     pub own: Lobe,
-    /// Whether the cut is within that, and chatters all the same once its edges lose contact.
-    pub fragile: bool,
+    /// Whether the cut is stable, and by how much.
+    #[serde(flatten)]
+    pub margin: Margin,
+}
+
+/// The limits at one speed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct SpeedLimits {
+    /// The speed.
+    pub spindle_rpm: f64,
+    /// The limit of linear theory, if the search finds one.
+    pub critical_depth_mm: Option<f64>,
+    /// The depth from which a cut is not stable, where that was sought and found.
+    pub fragile_depth_mm: Option<f64>,
+    /// The ends of the band in which the linear limit lies for nine in ten draws of the scenario's ranges.
+    /// An end that lies beyond the search is missing, and so are both where there are no ranges.
+    pub lower_depth_mm: Option<f64>,
+    /// The deeper of those ends.
+    pub upper_depth_mm: Option<f64>,
 }
 
 /// How a sentence begins that is about the cut which is nearest to chatter.
-fn subject<T>(cuts: &[OfCut<T>], nearest: &OfCut<T>) -> String {
+pub(super) fn subject<T>(cuts: &[OfCut<T>], nearest: &OfCut<T>) -> String {
     match cuts.len() {
         1 => "The cut".into(),
         count => format!("Of {count} cuts, the one nearest to chatter is {}. It", nearest.name),
@@ -47,10 +65,9 @@ fn subject<T>(cuts: &[OfCut<T>], nearest: &OfCut<T>) -> String {
 
 fn state_of(cut: &OfCut<SteadyCut>) -> String {
     match cut.found.chatter_hz {
-        Some(hz) => format!("chatters at {hz:.0} Hz"),
-        None if !cut.stability_known => "unknown".into(),
-        None if cut.found.fragile => "stable only in theory".into(),
-        None => "stable".into(),
+        _ if !cut.stability_known => "unknown".into(),
+        Some(hz) if !cut.found.stable => format!("chatters at {hz:.0} Hz"),
+        _ => margin::state(&cut.found.margin).into(),
     }
 }
 
@@ -103,21 +120,24 @@ fn cut_charts(document: &mut Document, cut: &SteadyCut) {
 pub fn cut(name: &str, cuts: &[OfCut<SteadyCut>], nearest: &OfCut<SteadyCut>) -> Document {
     let subject = subject(cuts, nearest);
     let cut = &nearest.found;
-    let headline = match cut.chatter_hz {
-        Some(_) => format!("{subject} {}.", state_of(nearest)),
-        None if !nearest.stability_known => NO_MODES.into(),
-        None if cut.fragile => format!(
-            "{subject} is stable only in theory: as it is or with a tenth more stock, it chatters once an \
-             edge loses contact. These are the figures of the calm cut."
-        ),
-        None => format!("{subject} is stable."),
-    };
+    let verb = if cut.chatter_hz.is_some() && !cut.stable { "" } else { "is " };
+    let mut headline = format!(
+        "{subject} {verb}{}. {}",
+        state_of(nearest),
+        margin::explained(&cut.margin, &nearest.setup)
+    );
+    if !nearest.stability_known {
+        headline = NO_MODES.into();
+    } else if !cut.stable && cut.chatter_hz.is_none() {
+        headline += " These are the figures of the calm cut.";
+    }
     let mut document =
         Document::new(format!("{name}, one steady cut with a sharp tool"), None, headline);
     if cuts.len() > 1 {
         let head = [
             "Cut",
             "Stability",
+            "Margin",
             "Mean force in x, y, z, N",
             "Power, W",
             "Error along the flute, µm",
@@ -127,6 +147,7 @@ pub fn cut(name: &str, cuts: &[OfCut<SteadyCut>], nearest: &OfCut<SteadyCut>) ->
             [
                 its.name.clone(),
                 state_of(its),
+                margin::factor(&found.margin, &its.setup),
                 forces(found.mean_force_n),
                 number(found.power_w),
                 along_flute(found),
@@ -152,37 +173,26 @@ pub fn cut(name: &str, cuts: &[OfCut<SteadyCut>], nearest: &OfCut<SteadyCut>) ->
     document
 }
 
-fn limit_text(lobe: &Lobe, setup: &Setup) -> String {
-    lobe.critical_depth_mm.map_or(format!("over {}", number(deepest_mm(setup))), number)
-}
-
-fn side_of(cut: &OfCut<StabilityLimit>) -> &'static str {
-    let is_past = cut
-        .found
-        .own
-        .critical_depth_mm
-        .is_some_and(|limit_mm| limit_mm <= cut.setup.cut.axial_depth_mm);
-    if is_past { "past" } else { "within" }
+fn limit_text(limit_mm: Option<f64>, setup: &Setup) -> String {
+    limit_mm.map_or(format!("over {}", number(deepest_mm(setup))), number)
 }
 
 fn lobes_chart(OfCut { found, setup, .. }: &OfCut<StabilityLimit>) -> Chart {
-    let search_ends =
-        |lobe: &Lobe| if lobe.critical_depth_mm.is_some() { f64::NAN } else { deepest_mm(setup) };
+    let line = |depth_mm: &dyn Fn(&SpeedLimits) -> Option<f64>| {
+        Vec::from_iter(
+            found.lobes.iter().map(|lobe| (lobe.spindle_rpm, depth_mm(lobe).unwrap_or(f64::NAN))),
+        )
+    };
+    let search_ends = line(&|lobe| lobe.critical_depth_mm.is_none().then(|| deepest_mm(setup)));
+    let mut fragile = line(&|lobe| lobe.fragile_depth_mm);
+    fragile.extend(found.margin.fragile_depth_mm.map(|limit_mm| (setup.cut.spindle_rpm, limit_mm)));
     Chart::new("Stability limit: deeper cuts chatter", "spindle speed, rpm", "axial depth, mm")
         .with_zero()
-        .series(
-            "end of the search",
-            Style::Reference,
-            found.lobes.iter().map(|lobe| (lobe.spindle_rpm, search_ends(lobe))),
-        )
-        .series(
-            "limit",
-            Style::Line,
-            found
-                .lobes
-                .iter()
-                .map(|lobe| (lobe.spindle_rpm, lobe.critical_depth_mm.unwrap_or(f64::NAN))),
-        )
+        .series("end of the search", Style::Reference, search_ends)
+        .series("90% band of doubt", Style::Reference, line(&|lobe| lobe.lower_depth_mm))
+        .series("", Style::Reference, line(&|lobe| lobe.upper_depth_mm))
+        .series("linear limit", Style::Line, line(&|lobe| lobe.critical_depth_mm))
+        .series("fragile limit", Style::Dots, fragile)
         .series(
             "the scenario's cut",
             Style::Marks,
@@ -193,18 +203,31 @@ fn lobes_chart(OfCut { found, setup, .. }: &OfCut<StabilityLimit>) -> Chart {
 fn lobes_table(
     OfCut { found: StabilityLimit { lobes, .. }, setup, .. }: &OfCut<StabilityLimit>,
 ) -> Table {
-    let depth_mm = |lobe: &Lobe| lobe.critical_depth_mm.unwrap_or(deepest_mm(setup));
-    let by_depth = |one: &&Lobe, other: &&Lobe| depth_mm(one).total_cmp(&depth_mm(other));
+    let depth_mm = |lobe: &SpeedLimits| lobe.critical_depth_mm.unwrap_or(deepest_mm(setup));
+    let by_depth =
+        |one: &&SpeedLimits, other: &&SpeedLimits| depth_mm(one).total_cmp(&depth_mm(other));
     let mut rows = Vec::new();
     rows.extend(lobes.iter().min_by(by_depth).map(|lobe| ("Lowest limit", lobe)));
     rows.extend(lobes.iter().max_by(by_depth).map(|lobe| ("Highest limit", lobe)));
-    if lobes.len() <= SPEEDS_LISTED_MAX {
+    let is_listed = lobes.len() <= SPEEDS_LISTED_MAX;
+    if is_listed {
         rows.extend(lobes.iter().map(|lobe| ("", lobe)));
     }
-    let row = |(label, lobe): (&str, &Lobe)| {
-        [label.into(), number(lobe.spindle_rpm), limit_text(lobe, setup)]
+    let has_band = lobes.iter().any(|lobe| lobe.lower_depth_mm.is_some());
+    let mut head = vec!["", "Speed, rpm", "Linear limit, mm"];
+    head.extend(is_listed.then_some("Fragile limit, mm"));
+    head.extend(has_band.then_some("90% band, mm"));
+    let text = |limit_mm| limit_text(limit_mm, setup);
+    let row = |(label, lobe): (&str, &SpeedLimits)| {
+        let mut cells = vec![label.into(), number(lobe.spindle_rpm), text(lobe.critical_depth_mm)];
+        cells.extend(is_listed.then(|| text(lobe.fragile_depth_mm)));
+        cells
+            .extend(has_band.then(|| {
+                format!("{} to {}", text(lobe.lower_depth_mm), text(lobe.upper_depth_mm))
+            }));
+        cells
     };
-    Table::new(&["", "Speed, rpm", "Depth, mm"], rows.into_iter().map(row))
+    Table::new(&head, rows.into_iter().map(row))
 }
 
 /// The report of each cut's limit of stability, and in full of the one that is nearest to it.
@@ -213,35 +236,34 @@ pub fn lobes(
     cuts: &[OfCut<StabilityLimit>],
     nearest: &OfCut<StabilityLimit>,
 ) -> Document {
+    let OfCut { found, setup, .. } = nearest;
     let mut headline = format!(
-        "{} is {} mm deep at {:.0} rpm, which is {} the limit of {} mm.",
+        "{} is {} at {:.0} rpm, where the linear limit is {} mm. {}",
         subject(cuts, nearest),
-        number(nearest.setup.cut.axial_depth_mm),
-        nearest.setup.cut.spindle_rpm,
-        side_of(nearest),
-        limit_text(&nearest.found.own, &nearest.setup)
+        margin::state(&found.margin),
+        setup.cut.spindle_rpm,
+        limit_text(found.own.critical_depth_mm, setup),
+        margin::explained(&found.margin, setup)
     );
-    if nearest.found.fragile {
-        headline += " It is stable only in theory: as it is or with a tenth more stock, it chatters once an \
-            edge loses contact.";
-    }
     if !nearest.stability_known {
         headline = NO_MODES.into();
     }
     let mut document = Document::new(format!("{name}, stability limit"), None, headline);
     if cuts.len() > 1 {
-        let row = |its: &OfCut<StabilityLimit>| {
-            let state = match its.found.fragile {
-                _ if !its.stability_known => "unknown",
-                true => "within, but chatters",
-                false => side_of(its),
-            };
-            let [speed, depth] =
-                [its.setup.cut.spindle_rpm, its.setup.cut.axial_depth_mm].map(number);
-            [its.name.clone(), speed, depth, limit_text(&its.found.own, &its.setup), state.into()]
+        let row = |OfCut { name, stability_known, found, setup }: &OfCut<StabilityLimit>| {
+            let state = if *stability_known { margin::state(&found.margin) } else { "unknown" };
+            let [speed, depth] = [setup.cut.spindle_rpm, setup.cut.axial_depth_mm].map(number);
+            [
+                name.clone(),
+                speed,
+                depth,
+                limit_text(found.own.critical_depth_mm, setup),
+                margin::factor(&found.margin, setup),
+                state.into(),
+            ]
         };
         document.table(Table::new(
-            &["Cut", "Speed, rpm", "Depth, mm", "Limit, mm", ""],
+            &["Cut", "Speed, rpm", "Depth, mm", "Linear limit, mm", "Margin", ""],
             cuts.iter().map(row),
         ));
         document.text(format!("The rest is of {}; --cut names another.", nearest.name));

@@ -1,6 +1,8 @@
 //! The report of one run.
 
-use super::{Document, Table, counted, number, part, run_charts, signals};
+use super::physics::OfCut;
+use super::{Document, Table, counted, margin, number, part, run_charts, signals};
+use crate::process::Margin;
 use crate::rig::Figure;
 use crate::rig::{Check, Checks, Log, Microns, Notice, PassRecord, Plan, Stop};
 use crate::scenario::Scenario;
@@ -26,6 +28,8 @@ pub struct Context<'a> {
     pub uncompensated: Option<&'a Run>,
     /// The signals of one pass.
     pub capture: Option<&'a Capture>,
+    /// How far each cut is from chatter.
+    pub margins: &'a [OfCut<Margin>],
 }
 
 /// The result for programs. The passes are not copied, since there may be a million.
@@ -350,6 +354,7 @@ pub fn document(run: &Run, context: &Context) -> Document {
     for stop in judged.log.stops.iter().filter(|stop| Some(*stop) != chief_stop(&judged.log)) {
         document.text(stop_text(judged, stop, context.hypothetical));
     }
+    margin::of_part(&mut document, context.margins);
     document.notes(&warnings(run)).text(&context.basis);
     document.details("Offsets and causes");
     if !is_lone {

@@ -1,8 +1,10 @@
 //! The report of many runs of one scenario.
 
+use super::physics::OfCut;
 use super::{Document, Table, counted, number, part, percent, run_charts};
 use crate::numeric::confidence::{Interval, Tally, upper_bound};
 use crate::part::Capability;
+use crate::process::Margin;
 use crate::rig::{Figure, Verdict};
 use crate::scenario::Source;
 use crate::study::{Run, Seeds, SizeFigures};
@@ -92,6 +94,7 @@ pub fn json(source: &Source, seeds: &Seeds) -> Value {
 pub fn document(
     source: &Source,
     seeds: &Seeds,
+    margins: &[OfCut<Margin>],
     worst: Option<&Run>,
     worst_command: &str,
 ) -> Document {
@@ -142,6 +145,7 @@ pub fn document(
         counted(scenario.passes, "part"),
         percent(scenario.checks.passing_runs)
     ));
+    super::margin::of_part(&mut document, margins);
     document.notes(&scenario.caveats());
     if let Some((seed, worst_um)) = seeds.worst {
         document

@@ -49,7 +49,8 @@ pub struct Checks {
     pub ra_um: Option<f64>,
     /// The largest RMS error of the predicted roughness.
     pub ra_rmse_um: Option<f64>,
-    /// In simulation, the largest share of passes that may chatter, from 0 to 1.
+    /// In simulation, the largest share of passes that may chatter, from 0 to 1. At 0, a cut that is not
+    /// stable fails the run too.
     pub chatter: f64,
     /// Whether the rig must give up on the offset or on a sensor, as it should after a planted
     /// fault. If not, giving up fails the run.

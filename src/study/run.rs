@@ -33,6 +33,23 @@ impl Judged {
             checks,
         }
     }
+
+    /// Fails a run that has a cut which is not stable, though these blanks did not make it chatter.
+    fn check_stability(&mut self, scenario: &Scenario) {
+        if self.summary.chatter > 0.0 {
+            return;
+        }
+        let unstable = scenario.setups().iter().filter(|(_, setup)| !setup.is_stable()).count();
+        if unstable > 0 {
+            self.checks.push(Check::at_most(
+                "stability",
+                "Cuts that are not stable",
+                unstable as f64,
+                0.0,
+            ));
+            self.verdict = Verdict::Fail;
+        }
+    }
 }
 
 /// One run of a scenario.
@@ -77,7 +94,11 @@ impl Run {
                 record.notes.push("it chattered".into());
             }
         }
-        Self { judged: Judged::new(log, scenario.plan(), &scenario.checks), scenario, truth }
+        let mut judged = Judged::new(log, scenario.plan(), &scenario.checks);
+        if !truth.is_empty() && scenario.checks.chatter == 0.0 {
+            judged.check_stability(&scenario);
+        }
+        Self { judged, scenario, truth }
     }
 
     /// The same run with no compensation, on the same disturbances.

@@ -8,7 +8,7 @@ use crate::scenario::Source;
 use crate::{Error, Result};
 
 /// Raise this whenever a scenario's results change, so that no journal's old outcomes join a new study.
-const RESULTS_EDITION: u32 = 2;
+const RESULTS_EDITION: u32 = 3;
 
 /// Something that gives one outcome for each seed.
 #[derive(Clone, Debug)]

@@ -11,8 +11,6 @@ use crate::{Invalid, Result};
 use serde_json::{Map, Value, json};
 use std::path::PathBuf;
 
-const FEED_PER_TOOTH_MM_MIN: f64 = 0.0001;
-
 /// The feed in each recording.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Feeds {
@@ -22,23 +20,26 @@ pub enum Feeds {
     PerToothMm(Vec<f64>),
 }
 
-impl Feeds {
-    fn per_tooth_mm(&self, setup: &Setup) -> Vec<f64> {
-        let per_tooth = |mm_min: &f64| mm_min / setup.cut.spindle_rpm / setup.tool.flutes as f64;
-        match self {
-            Self::MmMin(feeds) => feeds.iter().map(per_tooth).collect(),
-            Self::PerToothMm(feeds) => feeds.clone(),
-        }
-    }
+/// The value for one of `count` recordings, from a list that has one for each or one for all.
+fn of_recording(key: &str, values: &[f64], place: usize, count: usize) -> Result<Option<f64>> {
+    let problem = format_args!("give {count}, one for each recording, or one for them all");
+    Invalid::unless(values.len() <= 1 || values.len() == count, key, problem)?;
+    Ok(values.get(place).or(values.first()).copied())
 }
 
-/// Force recordings of one cut at several feeds.
+/// Force recordings of one tool, at several feeds.
 #[derive(Clone, Debug)]
 pub struct ForcesRequest {
-    /// One for each feed, and two at least.
+    /// One for each cut, and two at least.
     pub recordings: Vec<PathBuf>,
     /// The feeds, in the same order.
     pub feeds: Feeds,
+    /// The depth of each, or one for all. With none, it is the scenario's.
+    pub axial_depths_mm: Vec<f64>,
+    /// The width of each, in the same way.
+    pub radial_depths_mm: Vec<f64>,
+    /// The spindle's speed in each, in the same way.
+    pub speeds_rpm: Vec<f64>,
     /// A scenario that gives the test's tool and cut.
     pub scenario: String,
     /// Settings of that scenario, such as `cut.axial_depth_mm=2`.
@@ -56,7 +57,35 @@ fn by_key(estimates: &[Estimate], part: fn(&Estimate) -> f64) -> Map<String, Val
 impl ForcesRequest {
     /// These recordings of a scenario's first cut.
     pub fn new(recordings: Vec<PathBuf>, feeds: Feeds, scenario: impl Into<String>) -> Self {
-        Self { recordings, feeds, scenario: scenario.into(), set: Vec::new(), rate_hz: None }
+        Self {
+            recordings,
+            feeds,
+            axial_depths_mm: Vec::new(),
+            radial_depths_mm: Vec::new(),
+            speeds_rpm: Vec::new(),
+            scenario: scenario.into(),
+            set: Vec::new(),
+            rate_hz: None,
+        }
+    }
+
+    /// The cut of the recording at this place.
+    fn setup_of(&self, place: usize, mut setup: Setup) -> Result<Setup> {
+        let given =
+            |key: &str, values: &[f64]| of_recording(key, values, place, self.recordings.len());
+        let cut = &mut setup.cut;
+        cut.axial_depth_mm =
+            given("--axial-depth-mm", &self.axial_depths_mm)?.unwrap_or(cut.axial_depth_mm);
+        cut.radial_depth_mm =
+            given("--radial-depth-mm", &self.radial_depths_mm)?.unwrap_or(cut.radial_depth_mm);
+        cut.spindle_rpm = given("--spindle-rpm", &self.speeds_rpm)?.unwrap_or(cut.spindle_rpm);
+        let (feeds, per_feed) = match &self.feeds {
+            Feeds::MmMin(feeds) => (feeds, 1.0 / cut.spindle_rpm / setup.tool.flutes as f64),
+            Feeds::PerToothMm(feeds) => (feeds, 1.0),
+        };
+        cut.feed_per_tooth_mm = given("the feeds", feeds)?.unwrap_or(f64::NAN) * per_feed;
+        Invalid::under(self.recordings[place].display(), cut.check(&setup.tool))?;
+        Ok(setup)
     }
 
     pub(super) fn fit(&self, progress: &dyn Progress) -> Result<CalibrateResult> {
@@ -64,19 +93,14 @@ impl ForcesRequest {
         Invalid::unless(count >= 2, "recordings", "give two at least, each at its own feed")?;
         check_positive("rate_hz", self.rate_hz)?;
         let setup = Source::open_with(&self.scenario, &self.set)?.nominal().jobs().remove(0).setup;
-        let feeds_mm = self.feeds.per_tooth_mm(&setup);
-        let problem = format_args!("give {count}, one for each recording");
-        Invalid::unless(feeds_mm.len() == count, "the feeds", problem)?;
-        for &feed_mm in &feeds_mm {
-            let allowed_mm = FEED_PER_TOOTH_MM_MIN..=setup.tool.radius_mm() / 2.0;
-            Invalid::outside("the feed for each tooth", feed_mm, allowed_mm)?;
-        }
+        let setups: Vec<Setup> =
+            (0..count).map(|place| self.setup_of(place, setup.clone())).collect::<Result<_>>()?;
 
         progress.planned(count as u64, Work::Recordings);
         let mut tests = Vec::new();
-        for (path, feed_mm) in self.recordings.iter().zip(feeds_mm) {
+        for (path, setup) in self.recordings.iter().zip(setups) {
             stop_if_cancelled(progress)?;
-            tests.push(forces::Test::read(path, self.rate_hz, &setup, feed_mm)?);
+            tests.push(forces::Test::read(path, self.rate_hz, setup)?);
             progress.advanced(1);
         }
         let mut notes = Vec::new();
@@ -91,13 +115,14 @@ impl ForcesRequest {
                 notes.extend(Some(note).filter(|note| !notes.contains(note)));
             }
         }
-        let found = forces::fit(&setup, &tests)?;
-        let figures = json!({
+        let found = forces::fit(&tests)?;
+        let mut figures = json!({
             "material": by_key(&found.estimates, |estimate| estimate.value),
             "standard_errors": by_key(&found.estimates, |estimate| estimate.error),
             "axes": found.axes,
             "left_out": found.compared,
         });
+        figures["material"]["size_effect_um"] = found.size_effect_um.into();
         let document = calibration::forces(&found, setup.tool.flutes);
         Ok(CalibrateResult::new(document, figures, found.fragment(), found.unidentified(), notes))
     }

@@ -1,10 +1,12 @@
 //! `calibrate`: scenario keys fitted to measurements.
 
+mod cuts;
 mod drift;
 mod forces;
 mod modes;
 
 pub use crate::calibrate::hammer::HammerChannels;
+pub use cuts::CutsRequest;
 pub use drift::DriftRequest;
 pub use forces::{Feeds, ForcesRequest};
 pub use modes::{ModesRequest, ResponseAxis};
@@ -21,10 +23,12 @@ use std::path::PathBuf;
 /// What to fit, and to which measurements.
 #[derive(Clone, Debug)]
 pub enum CalibrateRequest {
-    /// Cutting coefficients, from force recordings of one cut at several feeds.
+    /// Cutting coefficients, from force recordings of one tool at several feeds.
     Forces(ForcesRequest),
     /// Modes, from the frequency response of a tap test at the tool's tip.
     Modes(ModesRequest),
+    /// The limit of chatter, from test cuts.
+    Cuts(CutsRequest),
     /// Setting, wear, warm-up and noise, from a probe or CMM log.
     Drift(Box<DriftRequest>),
 }
@@ -35,6 +39,7 @@ pub fn calibrate(request: &CalibrateRequest, progress: &dyn Progress) -> Result<
     match request {
         CalibrateRequest::Forces(request) => request.fit(progress),
         CalibrateRequest::Modes(request) => request.fit(progress),
+        CalibrateRequest::Cuts(request) => request.fit(progress),
         CalibrateRequest::Drift(request) => request.fit(progress),
     }
 }

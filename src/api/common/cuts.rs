@@ -1,10 +1,11 @@
 //! The cuts that `cut` and `lobes` answer for.
 
-use crate::process::Setup;
-use crate::process::stability::Lobe;
+use crate::process::{Margin, Setup};
 use crate::report::physics::OfCut;
-use crate::scenario::Source;
+use crate::scenario::{Scenario, Source};
+use crate::study::Progress;
 use crate::{Error, Result};
+use rayon::prelude::*;
 
 /// The cut with this name or number, or else every cut, with each range at its centre.
 pub fn choose_cuts(source: &Source, wanted: Option<&str>) -> Result<Vec<(String, Setup)>> {
@@ -27,24 +28,27 @@ pub fn of_cut<T>((name, setup): (String, Setup), found: T) -> OfCut<T> {
     OfCut { name, stability_known: !setup.modes.rigid(), found, setup }
 }
 
-/// How near a cut is to chatter: its depth over the limit at its own speed. One that `chatters` in
-/// fact counts as past that.
-pub fn nearness(setup: &Setup, own: Option<&Lobe>, chatters: bool) -> f64 {
-    let limit_mm = own.and_then(|lobe| lobe.critical_depth_mm).unwrap_or(f64::INFINITY);
-    let share = setup.cut.axial_depth_mm / limit_mm;
-    if chatters { share.max(1.0) } else { share }
+/// The first of the cuts that are nearest to chatter.
+pub fn nearest_to_chatter<T: Clone>(cuts: &[OfCut<T>], margin: impl Fn(&T) -> Margin) -> OfCut<T> {
+    let room = |cut: &&OfCut<T>| margin(&cut.found).chatter_margin.unwrap_or(f64::INFINITY);
+    cuts.iter()
+        .min_by(|one, other| room(one).total_cmp(&room(other)))
+        .expect("a part has a cut")
+        .clone()
 }
 
-/// The first of the cuts that are nearest to chatter.
-pub fn nearest_to_chatter<T: Clone>(
-    cuts: &[OfCut<T>],
-    nearness: impl Fn(&OfCut<T>) -> f64,
-) -> OfCut<T> {
-    if let [only] = cuts {
-        return only.clone();
+/// The margin of each cut of a scenario that has modes.
+pub fn margins(scenario: &Scenario) -> Vec<OfCut<Margin>> {
+    let judge = |named: (String, Setup)| {
+        let margin = Margin::of(&named.1);
+        of_cut(named, margin)
+    };
+    scenario.setups().into_par_iter().filter(|(_, setup)| !setup.modes.rigid()).map(judge).collect()
+}
+
+/// Says at once which cuts are not stable, since their passes are slow to simulate.
+pub fn warn_of_chatter(margins: &[OfCut<Margin>], progress: &dyn Progress) {
+    for cut in margins.iter().filter(|cut| !cut.found.stable) {
+        progress.note(&format!("`{}` is not stable, so expect a slow run that fails; `millrig lobes` shows what would be", cut.name));
     }
-    let rated = cuts.iter().rev().map(|cut| (nearness(cut), cut));
-    let (_, nearest) =
-        rated.max_by(|one, other| one.0.total_cmp(&other.0)).expect("a part has a cut");
-    nearest.clone()
 }

@@ -19,7 +19,7 @@ pub use single_run::SingleRun;
 pub use study::{Journaling, SEEDS_MAX};
 
 pub(super) use changes::{as_reported, has_external_policy, total_passes};
-pub(super) use cuts::{choose_cuts, nearest_to_chatter, nearness, of_cut};
+pub(super) use cuts::{choose_cuts, margins, nearest_to_chatter, of_cut, warn_of_chatter};
 pub(super) use destination::Form;
 pub(super) use log::check_applies_to_log;
 pub(super) use seeds::SeedsStudy;

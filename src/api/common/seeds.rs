@@ -1,8 +1,11 @@
 //! Many seeds of one scenario, as `run` and `go-live` both need them.
 
+use super::cuts::{margins, warn_of_chatter};
 use super::{Changes, Detail, Report, Study};
 use super::{as_reported, check_seed_count, has_external_policy, journal_path};
 use crate::Result;
+use crate::process::Margin;
+use crate::report::physics::OfCut;
 use crate::report::{self, Document};
 use crate::rig::Verdict;
 use crate::scenario::Source;
@@ -47,6 +50,7 @@ impl Study for SeedsStudy<'_> {
     }
 
     fn run_seeds(&self, runner: &mut Runner) -> Result<Seeds> {
+        warn_of_chatter(&margins(self.source.nominal()), runner.progress);
         let variant = Variant::Simulated(self.source.clone()).under(self.own_policy);
         runner.gather_one(variant, self.seeds.clone())
     }
@@ -66,6 +70,7 @@ impl Study for SeedsStudy<'_> {
                 worst_seed,
                 self.own_policy,
             ),
+            margins: margins(self.source.nominal()),
             journal: journal_path(runner),
             seeds,
             worst,
@@ -80,6 +85,8 @@ pub struct SeedsResult {
     pub seeds: Seeds,
     /// The worst run, if the page was asked for.
     pub worst: Option<Run>,
+    /// How far each cut is from chatter, with every range at its centre.
+    pub margins: Vec<OfCut<Margin>>,
     source: Source,
     worst_command: String,
     journal: Option<PathBuf>,
@@ -87,7 +94,9 @@ pub struct SeedsResult {
 
 impl SeedsResult {
     pub(in crate::api) fn json(&self) -> Value {
-        report::seeds::json(&self.source, &self.seeds)
+        let mut json = report::seeds::json(&self.source, &self.seeds);
+        json["stability"] = serde_json::json!(self.margins);
+        json
     }
 
     /// The document, with what `add` gives it before the sections that close it.
@@ -97,7 +106,8 @@ impl SeedsResult {
         add: impl FnOnce(&mut Document),
     ) -> Document {
         let Self { source, seeds, worst, worst_command, .. } = self;
-        let mut document = report::seeds::document(source, seeds, worst.as_ref(), worst_command);
+        let mut document =
+            report::seeds::document(source, seeds, &self.margins, worst.as_ref(), worst_command);
         add(&mut document);
         report::seeds::finish(&mut document, source, command);
         document

@@ -2,6 +2,8 @@
 
 use super::{NamedTable, Report};
 use crate::Result;
+use crate::process::Margin;
+use crate::report::physics::OfCut;
 use crate::report::run::{Context, Json};
 use crate::report::{self, Document};
 use crate::rig::Verdict;
@@ -17,6 +19,8 @@ pub struct SingleRun {
     pub uncompensated: Option<Run>,
     /// What was simulated and what was real, in words.
     pub basis: String,
+    /// How far each cut is from chatter, if it was simulated with modes.
+    pub margins: Vec<OfCut<Margin>>,
     /// The name of its scenario or recording.
     pub(in crate::api) name: String,
     /// Whether its offsets were only reckoned, and never cut with.
@@ -33,6 +37,7 @@ impl SingleRun {
             run,
             uncompensated: None,
             basis,
+            margins: Vec::new(),
             name: name.into(),
             hypothetical: false,
             capture: None,
@@ -43,6 +48,7 @@ impl SingleRun {
     pub(in crate::api) fn json(&self) -> Json<'_> {
         let mut json = report::run::json(&self.name, &self.run);
         json.head["basis"] = self.basis.clone().into();
+        json.head["stability"] = serde_json::json!(self.margins);
         json
     }
 }
@@ -62,6 +68,7 @@ impl Report for SingleRun {
             command: self.command.as_deref().unwrap_or(command),
             uncompensated: self.uncompensated.as_ref(),
             capture: self.capture.as_ref(),
+            margins: &self.margins,
         };
         report::run::document(&self.run, &context)
     }

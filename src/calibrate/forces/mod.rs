@@ -1,4 +1,4 @@
-//! Cutting coefficients from force recordings at several feeds.
+//! Cutting coefficients from force recordings of several cuts.
 
 mod identify;
 mod test_cut;
@@ -24,14 +24,20 @@ const EDGE_MAX_N_MM: f64 = 2e3;
 /// A feed whose force the others miss by more than this is pointed out.
 const CURVED_PERCENT: f64 = 10.0;
 
-/// One feed, measured and simulated.
+/// One record, measured and simulated.
 #[derive(Clone, Debug, Serialize)]
 pub struct Compared {
     /// The feed for each tooth.
     pub feed_per_tooth_mm: f64,
+    /// The depth of its cut.
+    pub axial_depth_mm: f64,
+    /// The width.
+    pub radial_depth_mm: f64,
+    /// The spindle's speed.
+    pub spindle_rpm: f64,
     /// The measured mean force, in the tool's axes.
     pub measured_n: [f64; 3],
-    /// The same as simulated from the other feeds alone, or from all if there are only two.
+    /// The same as simulated from the other records alone, or from all if there are only two.
     pub simulated_n: [f64; 3],
     /// The distance between the two, over the measured size.
     pub error_percent: f64,
@@ -45,6 +51,8 @@ pub struct Compared {
 pub struct Coefficients {
     /// The values of [`KEYS`].
     pub estimates: [Estimate; 6],
+    /// The size effect that they belong to, or 0 if the force is straight in the feed.
+    pub size_effect_um: f64,
     /// The channel, with its sign, that gave the tool's x, y and z.
     pub axes: [String; 3],
     /// Each feed.
@@ -63,13 +71,15 @@ impl Coefficients {
             kre.drawn(-EDGE_MAX_N_MM, EDGE_MAX_N_MM),
             kae.drawn(-EDGE_MAX_N_MM, EDGE_MAX_N_MM),
         ];
-        let material: Value = KEYS.into_iter().zip(values).collect();
+        let mut material: Value = KEYS.into_iter().zip(values).collect();
+        material["size_effect_um"] =
+            Estimate { value: self.size_effect_um, error: 0.0 }.drawn(0.0, f64::MAX);
         json!({ "material": material })
     }
 
     /// What such recordings cannot tell.
     pub fn unidentified(&self) -> Vec<String> {
-        let scope = "The coefficients hold for this tool, speed and state of wear; \
+        let scope = "The coefficients hold for this tool and state of wear, and are the same at every speed; \
             edge coefficients include any worn flank.";
         let not_fitted = "Runout and the machine's modes are not fitted, \
             and the dynamometer's axes are taken to be square to the feed.";
@@ -77,7 +87,7 @@ impl Coefficients {
         for feed in self.compared.iter().filter(|feed| feed.error_percent > CURVED_PERCENT) {
             let feed_mm = feed.feed_per_tooth_mm;
             unknown.push(format!(
-                "At {feed_mm:.3} mm the force leaves the straight line through the other feeds; \
+                "At {feed_mm:.3} mm the other records miss the force by over {CURVED_PERCENT}%; \
                 fit near the feed that you will use."
             ));
         }

@@ -28,8 +28,8 @@ const SPEED_STEPS: i32 = 50;
 /// One recording, in the dynamometer's own axes.
 #[derive(Clone, Debug)]
 pub struct Test {
-    /// The feed for each tooth.
-    pub feed_mm: f64,
+    /// Its tool and its cut.
+    pub setup: Setup,
     /// The names of the three channels.
     pub names: [String; 3],
     /// What was taken from the file, and what was left out.
@@ -128,8 +128,8 @@ fn sharpest_waveform(forces_n: [&[f64]; 3], period: f64) -> Waveform {
 }
 
 impl Test {
-    /// Reads one recording of the cut in `setup` at another feed.
-    pub fn read(path: &Path, rate_hz: Option<f64>, setup: &Setup, feed_mm: f64) -> Result<Self> {
+    /// Reads one recording of the cut in `setup`.
+    pub fn read(path: &Path, rate_hz: Option<f64>, setup: Setup) -> Result<Self> {
         let mut recording = Recording::read(path, rate_hz)?;
         let tracks = force_tracks(&recording).ok_or_else(|| {
             let names = listed(recording.tracks.iter().map(|track| &track.name));
@@ -181,7 +181,7 @@ impl Test {
             std::array::from_fn(|axis| newtons(axis).skip(skipped).take(folded_count).collect());
         let tooth_period = revolution / setup.tool.flutes as f64;
         Ok(Self {
-            feed_mm,
+            setup,
             file: path.file_name().unwrap_or_default().display().to_string(),
             names,
             notes,

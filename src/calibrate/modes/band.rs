@@ -1,6 +1,6 @@
 //! The lines that are fitted, and the search for one mode after another among them.
 
-use super::model::{FIRST_MODE, ModalTerm, PER_MODE, receptances};
+use super::model::{FIRST_MODE, LAG, ModalTerm, PER_MODE, receptances};
 use crate::formats::{Response, ResponseLine};
 use crate::numeric::fit::{self, Fit};
 use crate::numeric::stats;
@@ -15,6 +15,9 @@ const WEIGHT_REACH: usize = 5;
 /// This share of the highest mobility is added to that, so that a valley's
 /// noise gets no great weight.
 const MOBILITY_FLOOR_SHARE: f64 = 0.1;
+
+/// This weight on the lag keeps it at nothing.
+const HELD_LAG_WEIGHT: f64 = 1e4;
 
 /// An axis takes eight modes, and the last place is kept for the one above the band.
 const MODES_MAX: usize = 7;
@@ -51,16 +54,19 @@ fn all_matter(modes: &[ModalTerm]) -> bool {
 }
 
 /// The mean of the values within `reach` places of one.
-fn mean_near(values: &[f64], place: usize, reach: usize) -> f64 {
+pub(super) fn mean_near(values: &[f64], place: usize, reach: usize) -> f64 {
     stats::mean(&values[place.saturating_sub(reach)..(place + reach + 1).min(values.len())])
 }
 
+#[derive(Clone)]
 pub(super) struct WeightedBand {
     /// By rising frequency.
     pub lines: Vec<ResponseLine>,
     /// Misfit is taken against the mobility nearby, so the noise on a tall peak
     /// does not hide a low one.
     weights: Vec<f64>,
+    /// Whether the sensor's lag is fitted, and not held at nothing.
+    has_lag: bool,
 }
 
 impl WeightedBand {
@@ -91,7 +97,14 @@ impl WeightedBand {
         let weights = (0..lines.len())
             .map(|line| lines[line].hz / (mean_near(&mobilities, line, WEIGHT_REACH) + least))
             .collect();
-        Ok(Self { lines, weights })
+        Ok(Self { lines, weights, has_lag: true })
+    }
+
+    /// The same with more weight on each line, by its own factor.
+    pub fn emphasised(&self, factors: impl Iterator<Item = f64>, has_lag: bool) -> Self {
+        let weights =
+            self.weights.iter().zip(factors).map(|(weight, factor)| weight * factor).collect();
+        Self { lines: self.lines.clone(), weights, has_lag }
     }
 
     pub fn top_hz(&self) -> f64 {
@@ -105,13 +118,25 @@ impl WeightedBand {
             let miss = (self.lines[index].value - fitted) * self.weights[index];
             residuals.extend([miss.re, miss.im]);
         }
+        if !self.has_lag {
+            residuals.push(HELD_LAG_WEIGHT * parameters[LAG]);
+        }
         residuals
     }
 
-    /// The misfit of no model at all.
-    pub fn total_squares(&self) -> f64 {
-        let residuals = self.residuals(&[0.0; FIRST_MODE]);
+    fn squares(&self, parameters: &[f64]) -> f64 {
+        let residuals = self.residuals(parameters);
         stats::dot(&residuals, &residuals)
+    }
+
+    /// The misfit of no model at all.
+    fn total_squares(&self) -> f64 {
+        self.squares(&[0.0; FIRST_MODE])
+    }
+
+    /// The share of the weighted mean square that a fit explains.
+    pub fn explained(&self, fit: &Fit) -> f64 {
+        1.0 - self.squares(&fit.values) / self.total_squares()
     }
 
     /// Guesses a mode from the deepest of the dips, and then clears that dip.

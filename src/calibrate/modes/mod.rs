@@ -2,15 +2,21 @@
 
 mod band;
 mod model;
+mod trough;
+
+pub use trough::Trough;
 
 use super::Estimate;
 use crate::formats::Response;
 use crate::numeric::fit::Fit;
 use crate::{Error, Result};
 use band::WeightedBand;
-use model::{ABOVE, ABOVE_FREQUENCY_RATIO, FIRST_MODE, PER_MODE, SPRING, receptances};
+use model::{
+    ABOVE, ABOVE_FREQUENCY_RATIO, FIRST_MODE, LAG, ModalTerm, PER_MODE, SPRING, receptances,
+};
 use serde::Serialize;
 use serde_json::{Value, json};
+use trough::RealParts;
 
 /// A mode stands in for all above the band if they add this share to the flexibility.
 const STAND_IN_SHARE_MIN: f64 = 0.05;
@@ -20,6 +26,13 @@ const STAND_IN_DAMPING: f64 = 0.2;
 const STAND_IN_ERROR_MAX: f64 = 0.3;
 /// Modes that explain less than this share of a response are pointed out.
 const EXPLAINED_MIN: f64 = 0.9;
+/// The lag is believed only where the modes explain this much. Elsewhere it may be making up for a mode.
+const LAG_EXPLAINED_MIN: f64 = 0.99;
+/// While the trough is off by more than this, the fit is made again with each of these weights on it.
+const TROUGH_AIM_PERCENT: f64 = 4.0;
+const TROUGH_EMPHASES: [f64; 4] = [2.0, 6.0, 20.0, 60.0];
+/// A trough that is still off by more than this is pointed out.
+const TROUGH_PERCENT_MAX: f64 = 10.0;
 
 /// One fitted mode.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -41,6 +54,8 @@ pub struct AxisModes {
     pub stands_in: bool,
     /// The share of the response's weighted mean square that they explain.
     pub explained: f64,
+    /// The trough of the real part, if it has one.
+    pub trough: Option<Trough>,
     /// Each line that was fitted.
     #[serde(skip)]
     pub curve: Vec<FittedLine>,
@@ -55,6 +70,10 @@ pub struct FittedLine {
     pub measured_um_n: f64,
     /// As the modes give it.
     pub fitted_um_n: f64,
+    /// Its real part as it was measured, with the sensor's lag taken out.
+    pub measured_real_um_n: f64,
+    /// Its real part as the modes give it.
+    pub fitted_real_um_n: f64,
 }
 
 /// The modes within the band.
@@ -85,32 +104,86 @@ fn stand_in(fit: &Fit, modes: &[FittedMode], top_hz: f64) -> Option<FittedMode> 
     (beyond_um_n > STAND_IN_SHARE_MIN * within_um_n).then_some(mode)
 }
 
-/// Fits the lines between two frequencies.
+impl AxisModes {
+    /// What a fit of a band comes to, with the real parts that its trough was taken from.
+    fn of(band: &WeightedBand, fit: &Fit, has_lag: bool) -> Option<(Self, RealParts)> {
+        let mut modes = modes_of(fit);
+        modes.first()?;
+        let stand_in = stand_in(fit, &modes, band.top_hz());
+        modes.extend(stand_in);
+        modes.sort_by(|one, other| one.frequency_hz.value.total_cmp(&other.frequency_hz.value));
+
+        let lag_rad = if has_lag { fit.values[LAG] } else { 0.0 };
+        let real = RealParts::of(
+            &band.lines,
+            lag_rad,
+            &Vec::from_iter(modes.iter().map(FittedMode::term)),
+        );
+        let mut curve = Vec::new();
+        for (place, fitted) in receptances(&fit.values, &band.lines).into_iter().enumerate() {
+            let line = band.lines[place];
+            curve.push(FittedLine {
+                hz: line.hz,
+                measured_um_n: line.value.norm_sqr().sqrt(),
+                fitted_um_n: fitted.norm_sqr().sqrt(),
+                measured_real_um_n: real.measured_um_n[place],
+                fitted_real_um_n: real.fitted_um_n[place],
+            });
+        }
+        let trough = real.trough(&band.lines);
+        Some((
+            Self {
+                modes,
+                stands_in: stand_in.is_some(),
+                explained: band.explained(fit),
+                trough,
+                curve,
+            },
+            real,
+        ))
+    }
+
+    fn trough_miss_percent(&self) -> f64 {
+        self.trough.map_or(0.0, |trough| trough.miss_percent.abs())
+    }
+}
+
+/// Fits the lines between two frequencies, and again with more weight on the trough until that is met.
 pub fn fit(response: &Response, from_hz: f64, to_hz: f64) -> Result<AxisModes> {
     let band = WeightedBand::new(response, from_hz, to_hz)?;
-    let fit = band.fit_modes();
-    let mut modes = modes_of(&fit);
-    if modes.is_empty() {
+    let first = band.fit_modes();
+    let has_lag = band.explained(&first) >= LAG_EXPLAINED_MIN;
+    let Some((mut best, real)) = AxisModes::of(&band, &first, has_lag) else {
         let problem = "no mode was found in the response; check --kind, --from-hz and --to-hz";
         return Err(Error::Input(problem.into()));
+    };
+    let Some(trough) = best.trough else { return Ok(best) };
+    let nearness = real.nearness(&trough);
+    for emphasis in TROUGH_EMPHASES {
+        if best.trough_miss_percent() <= TROUGH_AIM_PERCENT {
+            break;
+        }
+        let factors = nearness.iter().map(|share| 1.0 + emphasis * share * share);
+        let fit = band.emphasised(factors, has_lag).fit_modes();
+        if let Some((tried, _)) = AxisModes::of(&band, &fit, has_lag)
+            && tried.trough.is_some()
+            && tried.trough_miss_percent() < best.trough_miss_percent()
+        {
+            best = tried;
+        }
     }
-    let stand_in = stand_in(&fit, &modes, band.top_hz());
-    modes.extend(stand_in);
-    modes.sort_by(|one, other| one.frequency_hz.value.total_cmp(&other.frequency_hz.value));
-
-    let mut curve = Vec::new();
-    for (line, fitted) in band.lines.iter().zip(receptances(&fit.values, &band.lines)) {
-        curve.push(FittedLine {
-            hz: line.hz,
-            measured_um_n: line.value.norm_sqr().sqrt(),
-            fitted_um_n: fitted.norm_sqr().sqrt(),
-        });
-    }
-    let explained = 1.0 - fit.squares / band.total_squares();
-    Ok(AxisModes { modes, stands_in: stand_in.is_some(), explained, curve })
+    Ok(best)
 }
 
 impl FittedMode {
+    fn term(&self) -> ModalTerm {
+        ModalTerm {
+            frequency_hz: self.frequency_hz.value,
+            damping_ratio: self.damping_ratio.value,
+            stiffness_n_um: self.stiffness_n_um.value,
+        }
+    }
+
     /// As a scenario gives it, within the limits of its keys.
     fn fragment(&self) -> Value {
         json!({
@@ -152,6 +225,12 @@ pub fn unidentified(axes: &[(&str, AxisModes)]) -> Vec<String> {
             "The modes explain only {percent:.0}% of {name}; \
             was it tapped and measured at the same point?"
         ));
+    }
+    for (name, axis) in
+        axes.iter().filter(|(_, axis)| axis.trough_miss_percent() > TROUGH_PERCENT_MAX)
+    {
+        let percent = axis.trough_miss_percent();
+        unknown.push(format!("In {name}, the modes miss the trough by {percent:.0}%, and so will the lowest limit of chatter; narrow the band with --from-hz and --to-hz."));
     }
     unknown
 }

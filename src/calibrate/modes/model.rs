@@ -20,7 +20,7 @@ const ABOVE_DAMPING: f64 = 0.025;
 
 // A list of parameters starts with these three.
 /// The sensor's phase lag at the top line, in radians.
-const LAG: usize = 0;
+pub(super) const LAG: usize = 0;
 /// The flexibility of the spring.
 pub(super) const SPRING: usize = 1;
 /// The flexibility of the mode above the band.
@@ -50,7 +50,7 @@ impl ModalTerm {
         [self.frequency_hz, self.damping_ratio, self.stiffness_n_um].map(libm::log)
     }
 
-    fn receptance(&self, hz: f64) -> Complex<f64> {
+    pub fn receptance(&self, hz: f64) -> Complex<f64> {
         let real = 1.0 - hz * hz / (self.frequency_hz * self.frequency_hz);
         let imaginary = 2.0 * self.damping_ratio * hz / self.frequency_hz;
         Complex::new(real, imaginary).inv() / self.stiffness_n_um

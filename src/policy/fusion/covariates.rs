@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 /// The weight of the last pass in the features that foretell the next. The
 /// rest is from earlier ones.
-const SMOOTHING: f64 = 0.55;
+const SMOOTHING: f64 = 0.57;
 /// The time constant with which a new tool runs in.
 const RUN_IN_PASSES: f64 = 2.0;
 
@@ -28,22 +28,35 @@ pub(super) struct Covariates {
     pub early: Vec<f64>,
 }
 
+impl Covariates {
+    /// The late ones, and then the early ones.
+    pub fn all(&self) -> impl Iterator<Item = f64> {
+        self.late.iter().chain(&self.early).copied()
+    }
+
+    pub fn counts(&self) -> (usize, usize) {
+        (self.late.len(), self.early.len())
+    }
+}
+
 /// The values of one feature so far.
 #[derive(Default)]
 struct FeatureHistory {
     origin: Option<f64>,
     /// The latest, counted from the origin.
     latest: VecDeque<f64>,
+    /// The same, from the least to the greatest.
+    sorted: Vec<f64>,
     glitches_in_a_row: usize,
 }
 
 impl FeatureHistory {
-    fn is_far(&mut self, value: f64) -> bool {
+    fn is_far(&self, value: f64) -> bool {
         if self.latest.len() < HISTORY_MIN {
             return false;
         }
-        let latest = self.latest.make_contiguous();
-        let [low, high] = USUAL_QUANTILES.map(|share| stats::quantile(latest, share));
+        let [low, high] = USUAL_QUANTILES
+            .map(|share| stats::interpolate(&self.sorted, share * (self.sorted.len() - 1) as f64));
         (value - high).max(low - value) > GLITCH_RANGES * (high - low)
     }
 
@@ -58,18 +71,23 @@ impl FeatureHistory {
         } else {
             self.glitches_in_a_row = 0;
         }
-        if self.latest.len() == HISTORY_MAX {
-            self.latest.pop_front();
+        if self.latest.len() == HISTORY_MAX
+            && let Some(oldest) = self.latest.pop_front()
+        {
+            self.sorted.remove(self.sorted.partition_point(|&other| other < oldest));
         }
+        self.sorted.insert(self.sorted.partition_point(|&other| other < value), value);
         self.latest.push_back(value);
         let is_glitch = (1..=GLITCHES_MAX).contains(&self.glitches_in_a_row);
         if is_glitch { f64::NAN } else { value }
     }
 }
 
-fn screen_all(histories: &mut Vec<FeatureHistory>, values: &[f64]) -> Vec<f64> {
+fn screen_all(histories: &mut Vec<FeatureHistory>, values: &[f64], screened: &mut Vec<f64>) {
     histories.resize_with(values.len(), FeatureHistory::default);
-    histories.iter_mut().zip(values).map(|(history, &value)| history.screen(value)).collect()
+    screened.clear();
+    screened
+        .extend(histories.iter_mut().zip(values).map(|(history, &value)| history.screen(value)));
 }
 
 /// Follows the features from pass to pass.
@@ -88,7 +106,7 @@ pub(super) struct CovariateTracker {
 impl CovariateTracker {
     /// Takes the early features of the coming pass.
     pub fn take_early(&mut self, features: &[f64]) {
-        self.early = screen_all(&mut self.early_histories, features);
+        screen_all(&mut self.early_histories, features, &mut self.early);
     }
 
     pub fn change_tool(&mut self) {
@@ -96,30 +114,30 @@ impl CovariateTracker {
         self.smoothed.fill(f64::NAN);
     }
 
-    /// Takes the features of a pass that was just cut, and gives its covariates.
-    pub fn cut(&mut self, features: &[f64]) -> Covariates {
-        let late = screen_all(&mut self.late_histories, features);
-        self.smoothed.resize(late.len(), f64::NAN);
-        for (smoothed, &value) in self.smoothed.iter_mut().zip(&late) {
+    /// Takes the features of a pass that was just cut, and sets its covariates.
+    pub fn cut(&mut self, features: &[f64], covariates: &mut Covariates) {
+        screen_all(&mut self.late_histories, features, &mut covariates.late);
+        self.smoothed.resize(features.len(), f64::NAN);
+        for (smoothed, &value) in self.smoothed.iter_mut().zip(&covariates.late) {
             if smoothed.is_finite() {
                 *smoothed = stats::lerp(*smoothed, value, SMOOTHING);
             } else {
                 *smoothed = value;
             }
         }
-        let covariates = Covariates { late, early: self.early_with_run_in() };
+        self.set_early(covariates);
         self.tool_age += 1;
         self.early.fill(f64::NAN);
-        covariates
     }
 
-    /// What is known of the coming pass.
-    pub fn coming(&self) -> Covariates {
-        Covariates { late: self.smoothed.clone(), early: self.early_with_run_in() }
+    /// Sets what is known of the coming pass.
+    pub fn coming(&self, covariates: &mut Covariates) {
+        covariates.late.clone_from(&self.smoothed);
+        self.set_early(covariates);
     }
 
-    fn early_with_run_in(&self) -> Vec<f64> {
-        let run_in = 1.0 - libm::exp(-(self.tool_age as f64) / RUN_IN_PASSES);
-        [&self.early[..], &[run_in]].concat()
+    fn set_early(&self, covariates: &mut Covariates) {
+        covariates.early.clone_from(&self.early);
+        covariates.early.push(1.0 - libm::exp(-(self.tool_age as f64) / RUN_IN_PASSES));
     }
 }

@@ -1,292 +1,229 @@
-//! One Kalman filter of the uncompensated error, which also learns what the signals foretell.
+//! A group of Kalman filters of the uncompensated error, which also learn what the signals foretell.
 //!
-//! Each covariate (a signal feature, or how far the tool has run in) is filtered with the same
-//! gains as the error. The error's innovations are regressed on those of the covariates, which
-//! therefore need no unit, sign or level. The forecast of the coming pass is
-//!
-//! ```text
-//! late = Σ βⱼ ρⱼ vⱼ          forecast = Z x + late + Σ γₖ wₖ + γ late
-//! ```
-//!
-//! A late covariate is known only once its pass is cut. So vⱼ is its innovation in the passes
-//! before, and ρⱼ is the share of that which has been seen to last. The wₖ are the
-//! innovations of the early covariates. The second regression, with weights γ, may also
-//! correct what the first one foretold.
-//!
-//! A forecast that misses by z deviations, where its variance is σ²F, has Student's log likelihood
+//! Each covariate (a signal feature, or how far the tool has run in) is filtered with the same gains as
+//! the error. The error's innovation is regressed on the covariates' innovations v, so those need no
+//! unit, sign or level. What the weights β leave of it is the miss by which a reading is judged. The
+//! forecast of the coming pass is
 //!
 //! ```text
-//! L = -½ ln σ²F - ½ (ν + 1) ln(1 + z² / ν)
+//! late = Σ βⱼ ρⱼ uⱼ          forecast = Z x + late + Σ γₖ vₖ + γ late
 //! ```
 //!
-//! It counts towards the noise σ² and the regressions with the weight (ν + 1) / (ν + z²), as in
-//! Lange, Little and Taylor, "Robust statistical modeling using the t distribution" (1989).
+//! A late covariate j is known only once its pass is cut. So uⱼ is its innovation in the passes before,
+//! and ρⱼ is the share of that which has been seen to last. The early covariates k have a second
+//! regression, with weights γ, which may also correct what the first one foretold.
+//!
+//! With the likelihood L of a reading, and the miss m of its forecast where s² is usual, the score is
+//!
+//! ```text
+//! score ← φ score + a ln L - b ln(1 + m² / (ν s²))
+//! ```
 
 use super::covariates::Covariates;
-use super::model::{Prior, READING_VARIANCE, StateCovariance, TrendState, innovation};
-use super::outliers::Outliers;
+use super::histories::{Histories, KINDS, SOUND, STRAY, SeriesStates, robust_weight};
+use super::model::{Horizon, innovation};
+use super::priors::Priors;
 use super::regression::{FORGETTING, Regression};
-use std::collections::VecDeque;
+use crate::numeric::wide::Wide;
 
-/// A reading farther out than this many deviations is a jump or a stray.
-const GATE: f64 = 2.0;
-/// A stray gets this many times the variance that would put it on the gate, so it barely counts.
-const STRAY_DISCOUNT: f64 = 30.0;
-/// ν in the equations above. Tails this heavy keep one stray from ruining a filter's score.
-const DEGREES_OF_FREEDOM: f64 = 5.0;
-/// The share of its score that is kept at each reading, so that it follows a changing process.
-const SCORE_FORGETTING: f64 = 0.96;
-/// Keeps readings that never change from giving an endless likelihood.
-const NOISE_VARIANCE_MIN_UM2: f64 = 1e-4;
+// φ, a, b and ν above. Forgetting lets the bank follow a process that changes.
+const SCORE_FORGETTING: f64 = 0.99;
+const LIKELIHOOD_POWER: f64 = 0.93;
+const FORECAST_POWER: f64 = 0.42;
+const FORECAST_FREEDOM: f64 = 4.9;
 /// The largest ρ. It is a little over one, since a covariate may still be on its way.
 const PERSISTENCE_MAX: f64 = 1.2;
 
-// Until the readings say otherwise, a trend is unlikely and a far reading is a stray. These set the
-// score with which a filter starts.
-const TREND_PENALTY: f64 = 0.8;
-const TREND_PENALTY_SCALE: f64 = 50.0;
-const JUMP_PENALTY: f64 = 1.5;
+/// A group's forecast of one pass, kept until that is read.
+#[derive(Clone, Default)]
+pub(super) struct Forecast {
+    /// The whole of it.
+    pub error_um: Wide,
+    /// Z x + late, which the second regression corrects.
+    uncorrected_um: Wide,
+    /// The inputs of that regression: each vₖ, and last `late`.
+    early_inputs: Vec<Wide>,
+    /// What was expected of each late covariate, and its uⱼ.
+    late: Vec<(Wide, Wide)>,
+}
 
-/// A forecast, kept until its pass is read.
-#[derive(Clone, Debug)]
-struct Forecast {
-    /// Z x.
-    trend_um: f64,
-    /// What the late covariates foretold.
-    late_um: f64,
-    /// The whole forecast.
-    error_um: f64,
-    /// F.
-    variance: f64,
-    /// What was expected of each late covariate.
-    late_expected: Vec<f64>,
-    /// The innovation of each: that before the pass, until the pass is cut.
-    late_innovations: Vec<f64>,
-    /// The innovation of each early covariate, and last `late_um`.
-    early_inputs: Vec<f64>,
+/// One pass as the filters take it in.
+pub(super) struct Step<'a> {
+    pub new_tool: bool,
+    pub covariates: &'a Covariates,
+    pub reading_um: Option<f64>,
+    /// s² above.
+    pub usual_miss_um2: f64,
 }
 
 /// The slope ρ of a covariate's innovation in a pass on its innovation before that pass.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default)]
 struct Persistence {
-    products: f64,
-    squares: f64,
+    products: Wide,
+    squares: Wide,
 }
 
 impl Persistence {
-    fn add(&mut self, before: f64, during: f64) {
-        self.products = FORGETTING * self.products + before * during;
-        self.squares = FORGETTING * self.squares + before * before;
+    #[inline(always)]
+    fn add(&mut self, before: Wide, during: Wide) {
+        self.products = self.products * FORGETTING + before * during;
+        self.squares = self.squares * FORGETTING + before.squared();
     }
 
-    fn share(&self) -> f64 {
-        (self.products / self.squares.max(f64::MIN_POSITIVE)).clamp(0.0, PERSISTENCE_MAX)
-    }
-}
-
-/// The running estimate of σ².
-#[derive(Clone, Copy, Debug)]
-struct ReadingNoise {
-    variance_um2: f64,
-    /// How many readings it rests on.
-    readings: f64,
-}
-
-impl ReadingNoise {
-    /// Takes in the weighted square of a miss, in units of the variance that was expected.
-    fn add(&mut self, square: f64) {
-        self.readings = FORGETTING * self.readings + 1.0;
-        self.variance_um2 *= 1.0 + (square - 1.0) / self.readings;
-        self.variance_um2 = self.variance_um2.max(NOISE_VARIANCE_MIN_UM2);
+    #[inline(always)]
+    fn share(&self) -> Wide {
+        (self.products / self.squares).max(0.0).min(PERSISTENCE_MAX)
     }
 }
 
-/// The innovation of each value, against where its state will be after some passes.
-fn innovations<'a>(
-    values: &'a [f64],
-    states: &'a [TrendState],
-    new_tools: &'a [bool],
-) -> impl Iterator<Item = f64> {
-    let pairs = values.iter().zip(states);
-    pairs.map(|(&value, state)| innovation(value, state.level_after(new_tools)))
-}
-
-/// Its states stand at the pass of the last reading.
-#[derive(Clone, Debug)]
-pub(super) struct KalmanFilter {
-    prior: Prior,
-    covariance: StateCovariance,
-    error: TrendState,
-    late: Vec<TrendState>,
-    early: Vec<TrendState>,
+/// Their states stand at the pass of the last reading.
+#[derive(Clone)]
+pub(super) struct FilterGroup {
+    priors: Priors,
+    pub histories: Histories,
+    error: SeriesStates,
+    /// The late covariates, and then the early ones.
+    covariates: Vec<SeriesStates>,
     /// One for each late covariate.
     persistences: Vec<Persistence>,
-    late_regression: Regression,
-    early_regression: Regression,
-    /// One for each pass since the last reading.
-    forecasts: VecDeque<Option<Forecast>>,
-    noise: ReadingNoise,
-    has_read: bool,
-    pub outliers: Outliers,
-    /// The log likelihood of its recent forecasts.
-    pub score: f64,
+    explaining: Regression,
+    foretelling: Regression,
+    score: Wide,
+    /// Room for the inputs of a regression.
+    inputs: Vec<Wide>,
 }
 
-impl KalmanFilter {
-    pub fn new(prior: Prior, noise_um: f64) -> Self {
-        let trend_penalty = TREND_PENALTY * libm::log1p(TREND_PENALTY_SCALE * prior.slope.initial);
-        let jump_penalty = if prior.trusts_jumps { JUMP_PENALTY } else { 0.0 };
+impl FilterGroup {
+    pub fn new(priors: Priors) -> Self {
         Self {
-            prior,
-            covariance: StateCovariance::new(&prior),
-            error: TrendState::default(),
-            late: Vec::new(),
-            early: Vec::new(),
+            priors,
+            histories: Histories::new(&priors),
+            error: SeriesStates::default(),
+            covariates: Vec::new(),
             persistences: Vec::new(),
-            late_regression: Regression::new(0),
-            early_regression: Regression::new(1),
-            forecasts: VecDeque::new(),
-            noise: ReadingNoise { variance_um2: noise_um * noise_um, readings: 1.0 },
-            has_read: false,
-            outliers: Outliers::new(prior.trusts_jumps, noise_um),
-            score: -trend_penalty - jump_penalty,
+            explaining: Regression::new(0),
+            foretelling: Regression::new(1),
+            score: Wide::ZERO,
+            inputs: Vec::new(),
         }
     }
 
-    /// Forgets what it has learnt of the covariates if their number has changed.
-    fn make_room_for(&mut self, Covariates { late, early }: &Covariates) {
-        if self.late.len() == late.len() && self.early.len() == early.len() {
-            return;
+    /// The logarithm of each filter's weight.
+    #[inline(always)]
+    pub fn log_weight(&self) -> Wide {
+        self.priors.log_odds + self.score
+    }
+
+    /// Starts to learn afresh, with this many covariates.
+    pub fn make_room(&mut self, late: usize, early: usize) {
+        self.covariates = vec![SeriesStates::default(); late + early];
+        self.persistences = vec![Persistence::default(); late];
+        self.explaining = Regression::new(late + early);
+        self.foretelling = Regression::new(early + 1);
+    }
+
+    /// Forecasts the pass that follows the `unread` ones.
+    #[inline(always)]
+    pub fn forecast(
+        &mut self,
+        unread: Horizon,
+        new_tool: bool,
+        known: &Covariates,
+        forecast: &mut Forecast,
+    ) {
+        let coming = unread.and(new_tool);
+        let (late_states, early_states) = self.covariates.split_at(known.late.len());
+        self.inputs.clear();
+        forecast.late.clear();
+        for (index, states) in late_states.iter().enumerate() {
+            let state = self.histories.mean(states);
+            let before = innovation(known.late[index], state.level_after(unread));
+            self.inputs.push(before * self.persistences[index].share());
+            forecast.late.push((state.level_after(coming), before));
         }
-        self.late = vec![TrendState::default(); late.len()];
-        self.early = vec![TrendState::default(); early.len()];
-        self.persistences = vec![Persistence::default(); late.len()];
-        self.late_regression = Regression::new(late.len());
-        self.early_regression = Regression::new(early.len() + 1);
-        for forecast in &mut self.forecasts {
-            *forecast = None;
+        let late_um = self.explaining.predict(&self.inputs);
+
+        forecast.early_inputs.clear();
+        for (states, &value) in early_states.iter().zip(&known.early) {
+            forecast
+                .early_inputs
+                .push(innovation(value, self.histories.mean(states).level_after(coming)));
+        }
+        forecast.early_inputs.push(late_um);
+        forecast.uncorrected_um = self.histories.mean(&self.error).level_after(coming) + late_um;
+        forecast.error_um =
+            forecast.uncorrected_um + self.foretelling.predict(&forecast.early_inputs);
+    }
+
+    /// Takes the late covariates of the pass that was forecast last, now that it is cut.
+    #[inline(always)]
+    pub fn cut(&mut self, forecast: &Forecast, late: &[f64]) {
+        for (index, &(expected, before)) in forecast.late.iter().enumerate() {
+            self.persistences[index].add(before, innovation(late[index], expected));
         }
     }
 
-    /// The error that it expects of the coming pass, once it has had a reading. `new_tools` says of
-    /// each pass since the last reading, and of the coming one, whether its tool is new.
-    pub fn forecast(&mut self, new_tools: &[bool], covariates: &Covariates) -> Option<f64> {
-        if !self.has_read {
-            return None;
+    /// The miss of a reading under each history, less what the covariates explain.
+    #[inline(always)]
+    fn misses_um(&mut self, reading_um: f64, covariates: &Covariates) -> [Wide; KINDS] {
+        let mut misses_um = [Wide::ZERO; KINDS];
+        for (history, miss_um) in misses_um.iter_mut().enumerate() {
+            self.inputs.clear();
+            for (states, value) in self.covariates.iter().zip(covariates.all()) {
+                self.inputs.push(innovation(value, states[history].level()));
+            }
+            *miss_um = innovation(reading_um, self.error[history].level())
+                - self.explaining.predict(&self.inputs);
         }
-        self.make_room_for(covariates);
-        let unread = new_tools.len() - 1;
-        let mut covariance = self.covariance;
-        for &new_tool in new_tools {
-            covariance.predict(&self.prior, new_tool);
-        }
-
-        let late_innovations: Vec<f64> =
-            innovations(&covariates.late, &self.late, &new_tools[..unread]).collect();
-        let lasting = late_innovations
-            .iter()
-            .zip(&self.persistences)
-            .map(|(innovation, persistence)| innovation * persistence.share());
-        let late_um = self.late_regression.predict(lasting);
-
-        let early_innovations = innovations(&covariates.early, &self.early, new_tools);
-        let early_inputs: Vec<f64> = early_innovations.chain([late_um]).collect();
-        let early_um = self.early_regression.predict(early_inputs.iter().copied());
-
-        let trend_um = self.error.level_after(new_tools);
-        let error_um = trend_um + late_um + early_um;
-        self.forecasts.resize(unread, None);
-        self.forecasts.push_back(Some(Forecast {
-            trend_um,
-            late_um,
-            error_um,
-            variance: covariance.innovation_variance(),
-            late_expected: self.late.iter().map(|state| state.level_after(new_tools)).collect(),
-            late_innovations,
-            early_inputs,
-        }));
-        Some(error_um)
-    }
-
-    /// Takes the covariates of a pass that was just cut, after `unread` others
-    /// since the last reading.
-    pub fn cut(&mut self, unread: usize, covariates: &Covariates) {
-        // While the offset is held, nothing is forecast.
-        self.forecasts.resize(unread + 1, None);
-        self.make_room_for(covariates);
-        let Some(forecast) = &mut self.forecasts[unread] else { return };
-        for (index, &value) in covariates.late.iter().enumerate() {
-            let during = innovation(value, forecast.late_expected[index]);
-            self.persistences[index].add(forecast.late_innovations[index], during);
-            forecast.late_innovations[index] = during;
-        }
-    }
-
-    /// Scores a forecast and learns from it. Gives its miss in deviations.
-    fn learn_from(&mut self, forecast: &Forecast, reading_um: f64) -> f64 {
-        let miss_um = reading_um - forecast.error_um;
-        let variance_um2 = self.noise.variance_um2 * forecast.variance;
-        let square = miss_um * miss_um / variance_um2;
-        self.score = SCORE_FORGETTING * self.score
-            - libm::log(variance_um2) / 2.0
-            - (DEGREES_OF_FREEDOM + 1.0) / 2.0 * libm::log(1.0 + square / DEGREES_OF_FREEDOM);
-
-        let robust_weight = (DEGREES_OF_FREEDOM + 1.0) / (DEGREES_OF_FREEDOM + square);
-        self.noise.add(robust_weight * square);
-
-        let innovation_um = reading_um - forecast.trend_um;
-        let weight = robust_weight / forecast.variance;
-        self.late_regression.add(&forecast.late_innovations, innovation_um, weight);
-        self.early_regression.add(&forecast.early_inputs, innovation_um - forecast.late_um, weight);
-        miss_um / variance_um2.sqrt()
-    }
-
-    /// The variance to give a reading whose forecast missed by this many deviations.
-    /// If the reading shows a jump, the level is set free to follow it instead.
-    fn weigh_reading(&mut self, reading_um: f64, forecast_miss: f64) -> f64 {
-        let variance = self.covariance.innovation_variance();
-        let innovation_um = reading_um - self.error.level();
-        // With late readings the forecast is old, and the state may have caught up since.
-        let state_miss = innovation_um / (self.noise.variance_um2 * variance).sqrt();
-        let miss = forecast_miss.abs().min(state_miss.abs());
-        // This much more variance would put the reading on the gate.
-        let excess_variance = (miss * miss / (GATE * GATE) - 1.0) * variance;
-        let is_far = self.has_read && excess_variance > 0.0;
-        if !is_far {
-            self.outliers.note_ordinary();
-            READING_VARIANCE
-        } else if self.outliers.judge_jump(reading_um, innovation_um) {
-            self.covariance.allow_jump(excess_variance);
-            READING_VARIANCE
-        } else {
-            READING_VARIANCE + STRAY_DISCOUNT * excess_variance
-        }
+        misses_um
     }
 
     /// Moves on to the oldest unread pass, and takes its reading if it has one.
-    pub fn advance(&mut self, new_tool: bool, reading_um: Option<f64>, covariates: &Covariates) {
-        self.error.predict(new_tool);
-        for state in self.late.iter_mut().chain(&mut self.early) {
-            state.predict(new_tool);
+    #[inline(always)]
+    pub fn advance(&mut self, step: &Step, forecast: Option<&Forecast>) {
+        self.histories.predict(&self.priors, step.new_tool);
+        for state in self.error.iter_mut().chain(self.covariates.as_flattened_mut()) {
+            state.predict(step.new_tool);
         }
-        self.covariance.predict(&self.prior, new_tool);
-        let forecast = self.forecasts.pop_front().flatten();
-        let Some(reading_um) = reading_um else { return };
+        let Some(reading_um) = step.reading_um else { return };
+        let is_first = !self.histories.has_read;
+        let misses_um = self.misses_um(reading_um, step.covariates);
+        let (noise_um2, variance) = self.histories.variances();
+        let innovation_um = innovation(reading_um, self.histories.mean(&self.error).level());
+        self.inputs.clear();
+        for (states, value) in self.covariates.iter().zip(step.covariates.all()) {
+            self.inputs.push(innovation(value, self.histories.mean(states).level()));
+        }
 
-        let forecast_miss = match forecast {
-            Some(forecast) => self.learn_from(&forecast, reading_um),
-            None => f64::INFINITY,
-        };
-        let reading_variance = self.weigh_reading(reading_um, forecast_miss);
-        let gain = self.covariance.update(reading_variance);
-        self.error.update(&gain, reading_um);
-        for (state, &value) in self.late.iter_mut().zip(&covariates.late) {
-            state.update(&gain, value);
+        let likelihood = self.histories.read(&self.priors, misses_um, reading_um, &mut self.error);
+        for (states, value) in self.covariates.iter_mut().zip(step.covariates.all()) {
+            self.histories.update(states, value);
         }
-        for (state, &value) in self.early.iter_mut().zip(&covariates.early) {
-            state.update(&gain, value);
+        if is_first {
+            return;
         }
-        self.has_read = true;
-        self.outliers.note_level(self.error.level());
+
+        // A stray teaches the regressions nothing.
+        let belief = Wide::ONE - self.histories.chance(STRAY);
+        let square = (innovation_um - self.explaining.predict(&self.inputs)).squared()
+            / (noise_um2 * variance);
+        self.explaining.add(
+            &self.inputs,
+            innovation_um,
+            belief * robust_weight(SOUND, square) / variance,
+        );
+        self.score = self.score * SCORE_FORGETTING + likelihood.map(libm::log) * LIKELIHOOD_POWER;
+        if let Some(forecast) = forecast {
+            let square =
+                innovation(reading_um, forecast.error_um).squared() * (1.0 / step.usual_miss_um2);
+            let weight = belief * robust_weight(SOUND, square) / variance;
+            self.foretelling.add(
+                &forecast.early_inputs,
+                innovation(reading_um, forecast.uncorrected_um),
+                weight,
+            );
+            self.score = self.score
+                - (square * (1.0 / FORECAST_FREEDOM) + 1.0).map(libm::log) * FORECAST_POWER;
+        }
     }
 }

@@ -1,200 +1,254 @@
 //! `fusion`, a bank of Kalman filters mixed by how well each has foreseen the readings, and
-//! `kalman`, one such filter on the readings alone.
+//! `kalman`, which has one drift and takes the readings alone.
 //!
-//! Each filter has its own prior, and a score L that is the log likelihood of its recent forecasts.
-//! The bank expects the mean of their forecasts, with the weights exp(τ L). That is the
-//! multiple-model estimator of Magill (1965), tempered by τ.
+//! | File | Its equations |
+//! |---|---|
+//! | `model` | The level and the slope of machine and tool |
+//! | `priors` | What each filter assumes of them |
+//! | `histories` | How a filter tells a sound reading from a stray and a jump |
+//! | `filter`, `regression` | What the signals add, and a filter's score |
+//! | `rivals` | How plain EWMAs compete with the bank |
+//!
+//! The bank expects the mean of its filters' forecasts, with the weights odds · exp(score). That is the
+//! multiple-model estimator of Magill (1965). Eight filters go through each formula side by side, and
+//! after the first passes nothing is allocated.
 
 mod covariates;
 mod filter;
+mod histories;
 mod model;
-mod outliers;
+mod points;
+mod priors;
 mod regression;
+mod rivals;
 
-use super::tool_life::{UNREAD_MAX, uncompensated};
-use super::{Decision, Needs, Observation, Policy, PolicySettings};
+use super::tool_life::UNREAD_MAX;
+use super::{Decision, Needs, Observation, Policy};
 use crate::Result;
+use crate::numeric::simd::widest;
 use crate::numeric::stats;
+use crate::numeric::wide::Wide;
 use covariates::{CovariateTracker, Covariates};
-use filter::KalmanFilter;
-use model::{Prior, SlopePrior};
+use filter::{FilterGroup, Forecast, Step};
+use histories::SOUND;
+use model::Horizon;
+use points::PointScreen;
+use priors::{DRIFTS_PER_GROUP, Drift, Priors};
+use rivals::{Forecasts, Rivals};
 use std::collections::VecDeque;
 
-/// The bank's priors for the level, from a process that stands still to one that outruns the noise.
-const WANDERS: [f64; 5] = [0.002, 0.03, 0.2, 1.0, 6.0];
-/// Its priors for the slope, from no trend at all to wear that runs away.
-const SLOPES: [SlopePrior; 4] = [
-    SlopePrior { initial: 0.0, wander: 0.0 },
-    SlopePrior { initial: 0.02, wander: 1e-5 },
-    SlopePrior { initial: 1.0, wander: 0.003 },
-    SlopePrior { initial: 30.0, wander: 0.5 },
-];
-/// The slope's prior in `kalman`, for each unit of the level's wander.
-const SINGLE_SLOPE: SlopePrior = SlopePrior { initial: 4.0, wander: 0.03 };
-/// τ above. No prior is exactly right, so the best is not allowed to take all the weight at once.
-const TEMPERING: f64 = 0.45;
-/// Before any reading, its noise is taken to be this share of the tolerance.
-const NOISE_TOLERANCES: f64 = 0.2;
+/// Before any reading, a forecast is taken to miss by this share of the tolerance.
+const FIRST_MISS_TOLERANCES: f64 = 0.14;
+/// The weight of the last miss in the usual one, where it counts as at most this many of those squared.
+const MISS_SMOOTHING: f64 = 0.15;
+const MISS_SQUARES_MAX: f64 = 9.0;
+const MISS_MIN_UM2: f64 = 1e-4;
+/// Another reading is asked for if the chance that the last one was sound is less than this.
+const SOUND_CHANCE_MIN: f64 = 0.5;
 
-/// A point this many deviations from the middle of its wall has a chip under it.
-const STRAY_POINT_DEVIATIONS: f64 = 4.0;
-/// The deviation of normal values is about this many times their median distance from the middle.
-const DEVIATIONS_PER_MEDIAN: f64 = 1.5;
-/// The weight of the last wall in the usual scatter of points.
-const SCATTER_SMOOTHING: f64 = 0.2;
-
-/// A pass that is newer than the newest reading.
+/// The coming pass, or one that is newer than the newest reading.
+#[derive(Default)]
 struct UnreadPass {
     pass: u64,
     new_tool: bool,
     covariates: Covariates,
+    /// What the bank and its rivals expected. While the offset is held, nothing is forecast.
+    forecasts_um: Option<Forecasts>,
+    /// What each group of filters did, in that case.
+    of_groups: Vec<Forecast>,
 }
 
 pub(super) struct Fusion {
-    filters: Vec<KalmanFilter>,
-    /// `kalman` has none.
-    tracker: Option<CovariateTracker>,
+    groups: Vec<FilterGroup>,
+    /// Whether it has signals and rivals, which `kalman` has not.
+    is_whole: bool,
+    tracker: CovariateTracker,
+    /// How many late and early covariates the filters have room for.
+    covariate_counts: (usize, usize),
+    rivals: Rivals,
+    points: PointScreen,
+    usual_miss_um2: f64,
+    coming: UnreadPass,
     unread: VecDeque<UnreadPass>,
-    /// Whether the coming pass is the first after a tool change.
-    tool_is_new: bool,
-    /// The usual deviation of the points of one wall.
-    scatter_um: f64,
+    /// Passes that have been read, whose memory is used again.
+    spare: Vec<UnreadPass>,
 }
 
 impl Fusion {
     pub fn bank(tolerance_um: f64) -> Self {
-        let mut priors = Vec::new();
-        for wander in WANDERS {
-            for slope in SLOPES {
-                priors.push(Prior { wander, slope, trusts_jumps: false });
-                priors.push(Prior { wander, slope, trusts_jumps: true });
-            }
-        }
-        Self::new(&priors, Some(CovariateTracker::default()), tolerance_um)
+        Self::new(Drift::all().as_chunks().0, true, tolerance_um)
     }
 
-    pub fn single(settings: &PolicySettings, tolerance_um: f64) -> Self {
-        let wander = settings.wander_ratio * settings.wander_ratio;
-        let slope = SlopePrior {
-            initial: SINGLE_SLOPE.initial * wander,
-            wander: SINGLE_SLOPE.wander * wander,
-        };
-        Self::new(&[Prior { wander, slope, trusts_jumps: false }], None, tolerance_um)
+    /// The level wanders by `wander_ratio` times the noise in each pass.
+    pub fn single(wander_ratio: f64, tolerance_um: f64) -> Self {
+        Self::new(
+            &[[Drift::single(wander_ratio * wander_ratio); DRIFTS_PER_GROUP]],
+            false,
+            tolerance_um,
+        )
     }
 
-    fn new(priors: &[Prior], tracker: Option<CovariateTracker>, tolerance_um: f64) -> Self {
-        let noise_um = NOISE_TOLERANCES * tolerance_um;
+    fn new(drifts: &[[Drift; DRIFTS_PER_GROUP]], is_whole: bool, tolerance_um: f64) -> Self {
+        let first_miss_um = FIRST_MISS_TOLERANCES * tolerance_um;
         Self {
-            filters: priors.iter().map(|&prior| KalmanFilter::new(prior, noise_um)).collect(),
-            tracker,
+            groups: drifts
+                .iter()
+                .map(|&drifts| FilterGroup::new(Priors::new(drifts, tolerance_um)))
+                .collect(),
+            is_whole,
+            tracker: CovariateTracker::default(),
+            covariate_counts: (0, 0),
+            rivals: Rivals::new(tolerance_um),
+            points: PointScreen::new(tolerance_um),
+            usual_miss_um2: first_miss_um * first_miss_um,
+            coming: UnreadPass::default(),
             unread: VecDeque::new(),
-            tool_is_new: false,
-            scatter_um: noise_um,
+            spare: Vec::new(),
         }
     }
 
-    /// The mean of a wall's points, less those that stray from the rest.
-    fn typical_um(&mut self, mut points_um: Vec<f64>) -> f64 {
-        let middle_um = stats::median(&points_um);
-        let distance_um = |point_um: &f64| (point_um - middle_um).abs();
-        let distances_um: Vec<f64> = points_um.iter().map(distance_um).collect();
-        let own_scatter_um = DEVIATIONS_PER_MEDIAN * stats::median(&distances_um);
-        let limit_um = STRAY_POINT_DEVIATIONS * self.scatter_um.max(own_scatter_um);
-        points_um.retain(|point_um| distance_um(point_um) <= limit_um);
-        if points_um.len() > 2 {
-            let deviation_um = stats::deviation(&points_um);
-            self.scatter_um = stats::lerp(self.scatter_um, deviation_um, SCATTER_SMOOTHING);
+    /// Forgets what was learnt of the covariates, if the coming pass has another number of them.
+    fn make_room(&mut self) {
+        let (late, early) = self.coming.covariates.counts();
+        if (late, early) == self.covariate_counts {
+            return;
         }
-        stats::mean(&points_um)
+        self.covariate_counts = (late, early);
+        for group in &mut self.groups {
+            group.make_room(late, early);
+        }
+        for pass in self.unread.iter_mut().chain([&mut self.coming]) {
+            pass.forecasts_um = None;
+            pass.covariates.late.resize(late, f64::NAN);
+            pass.covariates.early.resize(early, f64::NAN);
+        }
     }
 
     /// Moves the filters on to the oldest unread pass.
     fn advance(&mut self, reading_um: Option<f64>) {
         let Some(oldest) = self.unread.pop_front() else { return };
-        for filter in &mut self.filters {
-            filter.advance(oldest.new_tool, reading_um, &oldest.covariates);
+        let step = Step {
+            new_tool: oldest.new_tool,
+            covariates: &oldest.covariates,
+            reading_um,
+            usual_miss_um2: self.usual_miss_um2,
+        };
+        for (place, group) in self.groups.iter_mut().enumerate() {
+            let forecast = oldest.forecasts_um.and(oldest.of_groups.get(place));
+            widest!(_simd => group.advance(&step, forecast));
         }
+        if oldest.new_tool {
+            self.rivals.change_tool();
+        }
+        if let Some(reading_um) = reading_um {
+            self.rivals.read(reading_um, oldest.forecasts_um.as_ref(), self.usual_miss_um2);
+            if let Some([bank_um, ..]) = oldest.forecasts_um {
+                let square_um2 = ((reading_um - bank_um) * (reading_um - bank_um))
+                    .min(MISS_SQUARES_MAX * self.usual_miss_um2);
+                self.usual_miss_um2 =
+                    stats::lerp(self.usual_miss_um2, square_um2, MISS_SMOOTHING).max(MISS_MIN_UM2);
+            }
+        }
+        self.spare.push(oldest);
     }
 
     fn take_cut(&mut self, pass: u64, features: &[f64]) {
-        let covariates = match &mut self.tracker {
-            Some(tracker) => tracker.cut(features),
-            None => Covariates::default(),
-        };
-        for filter in &mut self.filters {
-            filter.cut(self.unread.len(), &covariates);
+        if self.is_whole {
+            self.tracker.cut(features, &mut self.coming.covariates);
+            self.make_room();
         }
-        self.unread.push_back(UnreadPass { pass, new_tool: self.tool_is_new, covariates });
-        self.tool_is_new = false;
+        if self.coming.forecasts_um.is_some() {
+            for (group, forecast) in self.groups.iter_mut().zip(&self.coming.of_groups) {
+                widest!(_simd => group.cut(forecast, &self.coming.covariates.late));
+            }
+        }
+        let next = UnreadPass {
+            new_tool: false,
+            forecasts_um: None,
+            ..self.spare.pop().unwrap_or_default()
+        };
+        self.unread.push_back(UnreadPass { pass, ..std::mem::replace(&mut self.coming, next) });
         if self.unread.len() > UNREAD_MAX {
             self.advance(None);
         }
     }
 
-    fn take_reading(&mut self, pass: u64, points_um: Vec<f64>) {
+    fn take_reading(&mut self, pass: u64, offset_um: f64, errors_um: &[f64]) {
         let Some(skipped) = self.unread.iter().position(|unread| unread.pass == pass) else {
+            return;
+        };
+        let reading_um = self.points.typical_um(errors_um).map(|error_um| error_um - offset_um);
+        let Some(reading_um) = reading_um.filter(|reading_um| reading_um.is_finite()) else {
             return;
         };
         for _ in 0..skipped {
             self.advance(None);
         }
-        let typical_um = self.typical_um(points_um);
-        self.advance(Some(typical_um));
+        self.advance(Some(reading_um));
+    }
+
+    /// The error that the bank expects of the coming pass, and its chance that the last reading was sound.
+    fn forecast(&mut self) -> (f64, f64) {
+        let unread =
+            self.unread.iter().fold(Horizon::default(), |horizon, pass| horizon.and(pass.new_tool));
+        let UnreadPass { new_tool, covariates, of_groups, .. } = &mut self.coming;
+        of_groups.resize_with(self.groups.len(), Forecast::default);
+        let best = stats::greatest(self.groups.iter().flat_map(|group| group.log_weight().0));
+        let mut weights = Wide::ZERO;
+        let mut errors_um = Wide::ZERO;
+        let mut sound_chances = Wide::ZERO;
+        for (group, forecast) in self.groups.iter_mut().zip(of_groups) {
+            widest!(_simd => group.forecast(unread, *new_tool, covariates, forecast));
+            let weight = (group.log_weight() - best).map(libm::exp);
+            weights += weight;
+            errors_um += weight * forecast.error_um;
+            sound_chances += weight * group.histories.chance(SOUND);
+        }
+        (errors_um.total() / weights.total(), sound_chances.total() / weights.total())
     }
 }
 
 impl Policy for Fusion {
     fn needs(&self) -> Needs {
-        Needs { features: self.tracker.is_some(), estimate: None }
+        Needs { features: self.is_whole, estimate: None }
     }
 
     fn observe(&mut self, observation: &Observation) -> Result<()> {
         match observation {
-            Observation::Early { features } => {
-                if let Some(tracker) = &mut self.tracker {
-                    tracker.take_early(features);
-                }
-            }
+            Observation::Early { features } => self.tracker.take_early(features),
             Observation::ToolChange => {
-                self.tool_is_new = true;
-                if let Some(tracker) = &mut self.tracker {
-                    tracker.change_tool();
-                }
+                self.coming.new_tool = true;
+                self.coming.forecasts_um = None;
+                self.tracker.change_tool();
             }
             Observation::Cut { pass, features, .. } => self.take_cut(*pass, features),
             Observation::Measured { pass, offset_um, errors_um } => {
-                if let Some(points_um) = uncompensated(errors_um, *offset_um) {
-                    self.take_reading(*pass, points_um);
-                }
+                self.take_reading(*pass, *offset_um, errors_um)
             }
         }
         Ok(())
     }
 
     fn decide(&mut self, in_force_um: f64) -> Result<Decision> {
-        let mut new_tools: Vec<bool> = self.unread.iter().map(|unread| unread.new_tool).collect();
-        new_tools.push(self.tool_is_new);
-        let covariates = self.tracker.as_ref().map(CovariateTracker::coming).unwrap_or_default();
-        let best_score = stats::greatest(self.filters.iter().map(|filter| filter.score));
-
-        let mut total_weight = 0.0;
-        let mut weighted_um = 0.0;
-        let mut strayed_weight = 0.0;
-        for filter in &mut self.filters {
-            let Some(error_um) = filter.forecast(&new_tools, &covariates) else { continue };
-            let weight = libm::exp(TEMPERING * (filter.score - best_score));
-            total_weight += weight;
-            weighted_um += weight * error_um;
-            if filter.outliers.last_reading_strayed() {
-                strayed_weight += weight;
-            }
+        if !self.groups[0].histories.has_read {
+            return Ok(Decision { probe: self.unread.is_empty(), ..Decision::offset(in_force_um) });
         }
-
+        if self.is_whole {
+            self.tracker.coming(&mut self.coming.covariates);
+            self.make_room();
+        }
+        let (bank_um, sound_chance) = self.forecast();
+        let tool_is_unread = self.coming.new_tool || self.unread.iter().any(|pass| pass.new_tool);
+        let forecasts_um = self.rivals.forecasts(bank_um, tool_is_unread, self.usual_miss_um2);
+        self.coming.forecasts_um = Some(forecasts_um);
+        let error_um = if self.is_whole {
+            self.rivals.mixed_um(&forecasts_um, self.usual_miss_um2)
+        } else {
+            bank_um
+        };
+        // One more reading tells a jump from a stray.
+        let probe = sound_chance < SOUND_CHANCE_MIN && self.unread.is_empty();
         // Taking it from zero never gives a negative zero.
-        let offset_um =
-            if total_weight > 0.0 { 0.0 - weighted_um / total_weight } else { in_force_um };
-        // One more reading tells a jump from a stray. The first is needed in any case.
-        let wants_reading = total_weight == 0.0 || strayed_weight > total_weight / 2.0;
-        Ok(Decision { offset_um, probe: wants_reading && self.unread.is_empty(), new_tool: false })
+        Ok(Decision { probe, ..Decision::offset(0.0 - error_um) })
     }
 }

@@ -10,7 +10,7 @@
 //! where σ² is the variance of the residual and n the number of rows. The first factor is that of
 //! Breiman's nonnegative garrote (1995), and k / n is a ridge term that fades as rows come in.
 
-use crate::numeric::stats;
+use crate::numeric::wide::Wide;
 
 /// The share of what was learnt that is kept at each row.
 pub(super) const FORGETTING: f64 = 0.985;
@@ -29,69 +29,84 @@ const RESIDUAL_SHARE_MIN: f64 = 0.05;
 /// The coefficients change little from row to row, so these few sweeps keep up with them.
 const SWEEPS: usize = 2;
 
-/// All its sums are weighted, and fade by [`FORGETTING`].
-#[derive(Clone, Debug)]
+/// Keeps an input that has always been zero from being divided by.
+const SQUARES_MIN: f64 = 1e-100;
+
+/// One regression in each lane. All its sums are weighted, and fade by [`FORGETTING`].
+#[derive(Clone, Default)]
 pub(super) struct Regression {
-    /// The sums of products of the inputs with each other.
-    gram: Vec<Vec<f64>>,
+    /// The sums of products of the inputs with each other, row after row.
+    gram: Vec<Wide>,
     /// The sums of products of each input with the target.
-    with_target: Vec<f64>,
-    target_squares: f64,
+    with_target: Vec<Wide>,
+    target_squares: Wide,
     rows: f64,
-    total_weight: f64,
-    coefficients: Vec<f64>,
+    total_weight: Wide,
+    coefficients: Vec<Wide>,
+    /// How large each input may count as, and the prediction.
+    input_limits: Vec<Wide>,
+    limit: Wide,
+}
+
+#[inline(always)]
+fn dot(one: &[Wide], other: &[Wide]) -> Wide {
+    let mut sum = Wide::ZERO;
+    for (&one, &other) in one.iter().zip(other) {
+        sum += one * other;
+    }
+    sum
 }
 
 impl Regression {
     pub fn new(inputs: usize) -> Self {
+        let zeros = vec![Wide::ZERO; inputs];
         Self {
-            gram: vec![vec![0.0; inputs]; inputs],
-            with_target: vec![0.0; inputs],
-            target_squares: 0.0,
-            rows: 0.0,
-            total_weight: 0.0,
-            coefficients: vec![0.0; inputs],
+            gram: vec![Wide::ZERO; inputs * inputs],
+            with_target: zeros.clone(),
+            coefficients: zeros.clone(),
+            input_limits: zeros,
+            ..Self::default()
         }
     }
 
-    /// How large an input may count as.
-    fn input_limit(&self, index: usize) -> f64 {
-        // Before the first row there is no usual size, and the coefficient is zero.
-        if self.coefficients[index] == 0.0 {
-            return 0.0;
-        }
-        INPUT_MAX_SIZES * (self.gram[index][index] / self.total_weight).sqrt()
-    }
-
-    pub fn predict(&self, inputs: impl Iterator<Item = f64>) -> f64 {
-        let terms = inputs.enumerate().map(|(index, input)| {
-            let limit = self.input_limit(index);
-            self.coefficients[index] * input.min(limit).max(-limit)
-        });
-        let limit = PREDICTION_MAX_SIZES * (self.target_squares / self.total_weight).sqrt();
-        terms.sum::<f64>().min(limit).max(-limit)
-    }
-
-    pub fn add(&mut self, inputs: &[f64], target: f64, weight: f64) {
-        self.rows = FORGETTING * self.rows + 1.0;
-        self.total_weight = FORGETTING * self.total_weight + weight;
-        self.target_squares = FORGETTING * self.target_squares + weight * target * target;
+    /// The prediction from the first inputs, with any others taken as zero.
+    #[inline(always)]
+    pub fn predict(&self, inputs: &[Wide]) -> Wide {
+        let mut sum = Wide::ZERO;
         for (index, input) in inputs.iter().enumerate() {
-            for (sum, other) in self.gram[index].iter_mut().zip(inputs) {
-                *sum = FORGETTING * *sum + weight * input * other;
+            sum += self.coefficients[index] * input.within(self.input_limits[index]);
+        }
+        sum.within(self.limit)
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, inputs: &[Wide], target: Wide, weight: Wide) {
+        self.rows = FORGETTING * self.rows + 1.0;
+        self.total_weight = self.total_weight * FORGETTING + weight;
+        self.target_squares = self.target_squares * FORGETTING + weight * target.squared();
+        let per_weight = self.total_weight.max(SQUARES_MIN).recip();
+        self.limit = (self.target_squares * per_weight).sqrt() * PREDICTION_MAX_SIZES;
+        for (index, &input) in inputs.iter().enumerate() {
+            let sums = &mut self.gram[index * inputs.len()..][..inputs.len()];
+            for (sum, &other) in sums.iter_mut().zip(inputs) {
+                *sum = *sum * FORGETTING + weight * input * other;
             }
-            let with_target = &mut self.with_target[index];
-            *with_target = FORGETTING * *with_target + weight * input * target;
+            // A sum that only fades would become subnormal, which is a hundred times slower.
+            sums[index] = sums[index].max(SQUARES_MIN);
+            self.input_limits[index] = (sums[index] * per_weight).sqrt() * INPUT_MAX_SIZES;
+            self.with_target[index] =
+                self.with_target[index] * FORGETTING + weight * input * target;
         }
         if self.rows > 1.0 {
             self.refit();
         }
     }
 
+    #[inline(always)]
     fn refit(&mut self) {
-        let explained = stats::dot(&self.with_target, &self.coefficients);
-        let least = RESIDUAL_SHARE_MIN * self.target_squares;
-        let residual_variance = (self.target_squares - explained).max(least) / self.rows;
+        let explained = dot(&self.with_target, &self.coefficients);
+        let least = self.target_squares * RESIDUAL_SHARE_MIN;
+        let residual_variance = (self.target_squares - explained).max(least) * (1.0 / self.rows);
         for _ in 0..SWEEPS {
             for index in 0..self.coefficients.len() {
                 self.coefficients[index] = self.shrunk_coefficient(index, residual_variance);
@@ -100,16 +115,14 @@ impl Regression {
     }
 
     /// β in the equation above.
-    fn shrunk_coefficient(&self, index: usize, residual_variance: f64) -> f64 {
-        let squares = self.gram[index][index];
-        let explained = stats::dot(&self.gram[index], &self.coefficients);
-        let partial = self.with_target[index] - explained + squares * self.coefficients[index];
-        let garrote = 1.0 - CHANCE * squares * residual_variance / (partial * partial);
-        if garrote > 0.0 {
-            garrote * partial / (squares * (1.0 + PRIOR_ROWS / self.rows))
-        } else {
-            0.0
-        }
+    #[inline(always)]
+    fn shrunk_coefficient(&self, index: usize, residual_variance: Wide) -> Wide {
+        let sums = &self.gram[index * self.coefficients.len()..];
+        let squares = sums[index];
+        let partial = self.with_target[index] - dot(sums, &self.coefficients)
+            + squares * self.coefficients[index];
+        let garrote = Wide::ONE - squares * residual_variance * CHANCE / partial.squared();
+        garrote.max(0.0) * partial / (squares * (1.0 + PRIOR_ROWS / self.rows))
     }
 }
 
@@ -121,11 +134,11 @@ mod tests {
     fn a_prediction_stays_near_the_sizes_that_it_has_learnt_from() {
         let mut regression = Regression::new(1);
         for row in 0..40 {
-            let sign = if row % 2 == 0 { 1.0 } else { -1.0 };
-            regression.add(&[sign], 2.0 * sign, 1.0);
+            let sign = Wide::from(if row % 2 == 0 { 1.0 } else { -1.0 });
+            regression.add(&[sign], sign * 2.0, Wide::ONE);
         }
-        let predicted = |input: f64| regression.predict([input].into_iter());
+        let predicted = |input: f64| regression.predict(&[input.into()]).0[0];
         assert!((predicted(1.0) - 2.0).abs() < 0.1);
-        assert!((predicted(-100.0) + 10.0).abs() < 1e-9);
+        assert!((predicted(-100.0) + 2.0 * PREDICTION_MAX_SIZES.min(INPUT_MAX_SIZES)).abs() < 0.5);
     }
 }

@@ -5,7 +5,8 @@ use super::validation::{CrossValidation, cross_validate};
 use super::{Model, Scores};
 use crate::Result;
 use crate::formats::Table;
-use crate::learn::{Blend, Kind, Recipe};
+use crate::learn::{Blend, Familiar, Kind, Recipe};
+use crate::numeric::confidence::{NINETY, student_ninety};
 use crate::numeric::stats;
 
 const FOLDS: usize = 8;
@@ -15,9 +16,6 @@ const LONG_TABLE_FOLDS: usize = 4;
 
 /// The share of unseen rows that an interval is meant to hold.
 const COVERAGE: f64 = 0.9;
-/// The errors of one group are alike, so few groups are a small sample however many their rows.
-/// An interval is widened by this share, divided by the number of groups.
-const FEW_GROUPS_WIDENING: f64 = 0.6;
 
 /// A useful model has less than this share of the error of predicting the mean.
 const USEFUL_ERROR_SHARE: f64 = 0.98;
@@ -91,9 +89,13 @@ pub struct Fitted {
 }
 
 /// Half the width of an interval, from a quantile of the misses as in conformal prediction.
-fn half_width(checked: &[HeldOutRow], groups: usize) -> f64 {
+///
+/// The misses of one group are alike, so they are only as large a sample as there are groups. The quantile
+/// is therefore widened as Student's t widens a normal one. A lone group was checked in `folds` stretches.
+fn half_width(checked: &[HeldOutRow], groups: usize, folds: usize) -> f64 {
     let misses: Vec<f64> = checked.iter().map(|row| row.miss().abs()).collect();
-    stats::quantile(&misses, COVERAGE) * (1.0 + FEW_GROUPS_WIDENING / groups as f64)
+    let samples = if groups > 1 { groups } else { folds.max(2) };
+    stats::quantile(&misses, COVERAGE) * student_ninety(samples as u64 - 1) / NINETY
 }
 
 /// The heading and the value of each of these columns that never changes.
@@ -127,14 +129,18 @@ impl Model {
         let spread = stats::deviation(&data.targets);
         let baseline_rmse = scores.baseline_rmse.min(BASELINE_DEVIATIONS_MAX * spread);
         let shares = blend.shares();
+        let importances = blend.importances(&data.rows, &data.targets);
+        let familiar =
+            Familiar::of(&blend.scores(&data.rows), &data.groups, &importances, options.seed);
         let model = Self {
             kind: options.model,
             target: table.names()[data.roles.target].clone(),
             inputs: data.inputs,
             useful: scores.rmse < USEFUL_ERROR_SHARE * baseline_rmse,
-            half_width: half_width(&checked, data.group_names.len()),
+            half_width: half_width(&checked, data.group_names.len(), scores.folds),
             spread,
-            importances: blend.importances(&data.rows, &data.targets),
+            importances,
+            familiar: Some(familiar),
             constants: constants(table, &data.roles.candidates),
             blend,
         };

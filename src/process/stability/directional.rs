@@ -11,8 +11,10 @@
 //!
 //! These are the directional factors of Altintas and Budak, "Analytical prediction of
 //! stability lobes in milling" (1995). Here they are integrated over each step of angle, and
-//! summed over thin slices.
+//! summed over thin slices. With a size effect, Kt and Kr are the slopes of the force at that angle's
+//! chip. Process damping has factors of the same form, which act on the tool's speed.
 
+use crate::process::material::DAMPING_FRICTION;
 use crate::process::{Cut, Setup, Tool};
 
 /// A helix or a corner radius is cut into this many slices at least.
@@ -86,14 +88,13 @@ struct AxialSlice {
     exit_rad: f64,
     /// How far the helix has put it behind the tip.
     lag_rad: f64,
-    /// Kt times its thickness.
-    tangential_n_mm: f64,
-    /// Kr times its thickness. On the corner radius, the axial force has a share in it.
-    radial_n_mm: f64,
+    thickness_mm: f64,
+    sin_lead: f64,
+    cos_lead: f64,
 }
 
 impl AxialSlice {
-    fn at(Setup { tool, material, cut, .. }: &Setup, height_mm: f64, thickness_mm: f64) -> Self {
+    fn at(Setup { tool, cut, .. }: &Setup, height_mm: f64, thickness_mm: f64) -> Self {
         let corner_mm = tool.corner_radius_mm;
         let cos_lead = if height_mm < corner_mm { 1.0 - height_mm / corner_mm } else { 0.0 };
         let sin_lead = (1.0 - cos_lead * cos_lead).sqrt();
@@ -110,21 +111,27 @@ impl AxialSlice {
             ..Cut::default()
         };
         let (entry_rad, exit_rad) = local_cut.window_rad(&local_tool);
-        let radial_n_mm2 = material.krc_n_mm2 * sin_lead + material.kac_n_mm2 * cos_lead;
         Self {
             entry_rad,
             exit_rad,
             lag_rad: height_mm * tool.lag_rad_mm(),
-            tangential_n_mm: material.ktc_n_mm2 * thickness_mm,
-            radial_n_mm: radial_n_mm2 * thickness_mm,
+            thickness_mm,
+            sin_lead,
+            cos_lead,
         }
     }
 
-    /// Adds its share over one step, by the equations above.
-    fn add_to(&self, factors: &mut DirectionalFactors<f64>, over_step: TrigIntegrals) {
+    /// Adds its share over one step, by the equations above, from the tangential, radial and axial slopes.
+    fn add_to(
+        &self,
+        factors: &mut DirectionalFactors<f64>,
+        over_step: TrigIntegrals,
+        [tangential, radial, axial]: [f64; 3],
+    ) {
         let TrigIntegrals { ss, cc, sc } = over_step;
-        let kt = self.tangential_n_mm;
-        let kr = self.radial_n_mm;
+        let kt = tangential * self.thickness_mm;
+        // On the corner radius, the axial force has a share in Kr.
+        let kr = (radial * self.sin_lead + axial * self.cos_lead) * self.thickness_mm;
         factors.xx -= kt * sc + kr * ss;
         factors.xy -= kt * cc + kr * sc;
         factors.yx += kt * ss - kr * sc;
@@ -141,11 +148,43 @@ fn slice_count(tool: &Tool, depth_mm: f64) -> usize {
     }
 }
 
-/// The factors of each node, for a cut of this depth.
-pub(super) fn directional_factors(
+/// The factors of each node on a regenerative displacement, for a cut of this depth.
+pub(super) fn chip_factors(
+    setup: &Setup,
+    depth_mm: f64,
+    steps: AngleSteps,
+) -> Vec<DirectionalFactors<f32>> {
+    let gain = setup.modes.regeneration();
+    let slopes = |chip_mm: f64| setup.material.slopes_n_mm2(chip_mm).map(|slope| gain * slope);
+    if setup.material.size_effect_um == 0.0 {
+        let constant = slopes(0.0);
+        return summed(setup, depth_mm, steps, |_, _| constant);
+    }
+    summed(setup, depth_mm, steps, |slice, over_step| {
+        // The chip is the feed times sin φ, which is taken as its root mean square over the step.
+        let sin = (over_step.ss / (over_step.ss + over_step.cc)).max(0.0).sqrt();
+        slopes(setup.cut.feed_per_tooth_mm * sin * slice.sin_lead)
+    })
+}
+
+/// Those of process damping, on the tool's motion in one radian. There are none unless it is given.
+pub(super) fn damping_factors(
+    setup: &Setup,
+    depth_mm: f64,
+    steps: AngleSteps,
+) -> Vec<DirectionalFactors<f32>> {
+    let radial = setup.material.process_damping_n_mm / setup.tool.radius_mm();
+    if radial == 0.0 {
+        return Vec::new();
+    }
+    summed(setup, depth_mm, steps, |_, _| [DAMPING_FRICTION * radial, radial, 0.0])
+}
+
+fn summed(
     setup: &Setup,
     depth_mm: f64,
     AngleSteps { step_rad, steps, nodes }: AngleSteps,
+    slopes: impl Fn(&AxialSlice, TrigIntegrals) -> [f64; 3],
 ) -> Vec<DirectionalFactors<f32>> {
     let (first_rad, _) = setup.cut.window_rad(&setup.tool);
     let one_step = DoubleAngle::of(step_rad);
@@ -175,7 +214,8 @@ pub(super) fn directional_factors(
             };
             // Most steps need no division.
             let node = if step < nodes { step } else { step % nodes };
-            slice.add_to(&mut sums[node], after.since(before));
+            let over_step = after.since(before);
+            slice.add_to(&mut sums[node], over_step, slopes(&slice, over_step));
             before = after;
         }
     }

@@ -71,7 +71,11 @@ fn peak_receptance_mm_n(modes: &[Mode]) -> f64 {
 /// once, and regeneration at most doubles a displacement.
 fn safe_mm(Setup { tool, material, modes, .. }: &Setup) -> f64 {
     let teeth = tool.flutes.div_ceil(2) as f64;
-    let cutting_n_mm2 = libm::hypot(material.ktc_n_mm2, material.krc_n_mm2) * teeth;
+    let steepness = |chip_mm: f64| {
+        let [tangential, radial, _] = material.slopes_n_mm2(chip_mm);
+        libm::hypot(tangential, radial)
+    };
+    let cutting_n_mm2 = steepness(0.0).max(steepness(f64::INFINITY)) * teeth * modes.regeneration();
     let receptance_mm_n = peak_receptance_mm_n(&modes.x).max(peak_receptance_mm_n(&modes.y));
     0.5 / (cutting_n_mm2 * receptance_mm_n)
 }

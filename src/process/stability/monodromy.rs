@@ -1,5 +1,6 @@
 //! What one period does to a disturbance, at sixteen speeds at once.
 
+use super::directional::DirectionalFactors;
 use super::nodes::{NodeVisit, Nodes};
 use crate::numeric::krylov::LinearMap;
 use crate::numeric::simd::Lanes;
@@ -14,6 +15,8 @@ const DECAY_EXPONENT_MAX: f64 = 12.0;
 // The dominant directions are a few, and more for each mode and for each wave on the wall.
 const ORDER_MIN: usize = 4;
 const ORDER_MAX: usize = 40;
+/// The push and the speed that it leaves are made to agree in this many rounds.
+const DAMPING_ROUNDS: usize = 3;
 
 /// A state holds two values for each mode, then x and y at each node as the last tooth left them.
 pub(super) struct Monodromy<'a> {
@@ -21,6 +24,8 @@ pub(super) struct Monodromy<'a> {
     x_modes: usize,
     /// What a push adds to each mode.
     gains: Vec<Lanes>,
+    /// The motion in one radian, for each unit of the real and of the imaginary part of each mode.
+    rates: Vec<Rotor>,
     /// For each gap, what it does to each mode.
     flights: Vec<Rotor>,
 }
@@ -50,7 +55,50 @@ impl<'a> Monodromy<'a> {
         for gap_rad in &nodes.gaps_rad {
             flights.extend(modes().map(|mode| flight(mode, |lane| gap_rad * per_rad_s(lane))));
         }
-        Self { nodes, x_modes: setup.modes.x.len(), gains: modes().map(gain).collect(), flights }
+        let rate = |mode: &Mode| {
+            let (decay, turning) = pole(mode);
+            Rotor {
+                re: Lanes::from_fn(|lane| turning * per_rad_s(lane)),
+                im: Lanes::from_fn(|lane| -decay * per_rad_s(lane)),
+            }
+        };
+        Self {
+            nodes,
+            x_modes: setup.modes.x.len(),
+            gains: modes().map(gain).collect(),
+            rates: modes().map(rate).collect(),
+            flights,
+        }
+    }
+
+    /// The pushes in x and y with process damping added. A push changes the tool's speed, so the damping
+    /// is taken at the mean of the speeds before and after.
+    #[inline(always)]
+    fn damped<S: Simd>(
+        &self,
+        simd: S,
+        factors: DirectionalFactors<f32>,
+        modes: &[[Lanes; 2]],
+        pushes: [f32x16<S>; 2],
+    ) -> [f32x16<S>; 2] {
+        let mut speeds = [f32x16::splat(simd, 0.0); 2];
+        let mut per_push = speeds;
+        for (index, [re, im]) in modes.iter().enumerate() {
+            let axis = usize::from(index >= self.x_modes);
+            let (of_re, of_im) = self.rates[index].load(simd);
+            speeds[axis] += of_re * re.load(simd) + of_im * im.load(simd);
+            per_push[axis] += of_re * self.gains[index].load(simd);
+        }
+        let mut damped = pushes;
+        for _ in 0..DAMPING_ROUNDS {
+            let x = speeds[0] + per_push[0] * damped[0] * 0.5;
+            let y = speeds[1] + per_push[1] * damped[1] * 0.5;
+            damped = [
+                pushes[0] + x * factors.xx + y * factors.xy,
+                pushes[1] + x * factors.yx + y * factors.yy,
+            ];
+        }
+        damped
     }
 }
 
@@ -85,16 +133,18 @@ impl LinearMap for Monodromy<'_> {
             last_y.store(y);
 
             let factors = self.nodes.factors[node];
+            let mut pushes = [dx * factors.xx + dy * factors.xy, dx * factors.yx + dy * factors.yy];
+            if let Some(&damping) = self.nodes.damping.get(node) {
+                pushes = self.damped(simd, damping, modes, pushes);
+            }
             let mut each = modes.iter_mut().zip(&self.gains).zip(&self.flights[gap * count..]);
-            let push = dx * factors.xx + dy * factors.xy;
             x = zero;
             for ((mode, gain), flight) in each.by_ref().take(self.x_modes) {
-                x += advance(simd, mode, push * gain.load(simd), flight);
+                x += advance(simd, mode, pushes[0] * gain.load(simd), flight);
             }
-            let push = dx * factors.yx + dy * factors.yy;
             y = zero;
             for ((mode, gain), flight) in each {
-                y += advance(simd, mode, push * gain.load(simd), flight);
+                y += advance(simd, mode, pushes[1] * gain.load(simd), flight);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The nodes of one period, and the order in which the teeth come to them.
 
-use super::directional::{AngleSteps, DirectionalFactors, directional_factors};
+use super::directional::{AngleSteps, DirectionalFactors, chip_factors, damping_factors};
 use crate::process::{Setup, Tool};
 use std::f64::consts::TAU;
 
@@ -8,6 +8,8 @@ use std::f64::consts::TAU;
 const NODES_PER_WAVE: f64 = 14.0;
 /// Even slow modes need this many, to follow the force as the tooth turns.
 const COUNT_MIN: f64 = 24.0;
+/// Process damping may take this share of the tool's speed at one node.
+const DAMPING_PER_NODE_MAX: f64 = 0.5;
 /// More than this would take too long.
 pub(super) const COUNT_MAX: usize = 6000;
 /// Angles, and counts of steps, that differ by less than this differ only by rounding.
@@ -24,6 +26,8 @@ pub(super) struct NodeVisit {
 pub(super) struct Nodes {
     /// One for each node, which is an angle of a tooth.
     pub factors: Vec<DirectionalFactors<f32>>,
+    /// The same for process damping, or none.
+    pub damping: Vec<DirectionalFactors<f32>>,
     /// Those of one period, in the order of time.
     pub visits: Vec<NodeVisit>,
     /// The distinct angles through which the tool turns between visits.
@@ -55,7 +59,9 @@ fn covered_rad(setup: &Setup, depth_mm: f64) -> f64 {
 /// How many nodes a cut of this depth needs.
 pub(super) fn count(setup: &Setup, depth_mm: f64, slowest_rpm: f64) -> usize {
     let waves = waves(setup, covered_rad(setup, depth_mm), slowest_rpm);
-    (NODES_PER_WAVE * waves).max(COUNT_MIN).ceil() as usize
+    let for_damping = covered_rad(setup, depth_mm) * setup.damping_per_rad(depth_mm, slowest_rpm)
+        / DAMPING_PER_NODE_MAX;
+    (NODES_PER_WAVE * waves).max(COUNT_MIN).max(for_damping.min(COUNT_MAX as f64)).ceil() as usize
 }
 
 /// When a tooth comes to a node.
@@ -105,7 +111,8 @@ impl Nodes {
             }
         }
         Self {
-            factors: directional_factors(setup, depth_mm, steps),
+            factors: chip_factors(setup, depth_mm, steps),
+            damping: damping_factors(setup, depth_mm, steps),
             visits,
             gaps_rad,
             waves: waves(setup, covered_rad, slowest_rpm),
