@@ -58,7 +58,8 @@ pub fn fragment_yaml(comment: &[String], fragment: &Value) -> String {
     for (section, keys) in fragment.as_object().into_iter().flatten() {
         text += &format!("{section}:\n");
         for (key, value) in keys.as_object().into_iter().flatten() {
-            let Some(items) = value.as_array() else {
+            let Some(items) = value.as_array().filter(|items| items.iter().any(Value::is_object))
+            else {
                 text += &format!("  {key}: {}\n", flow_yaml(value));
                 continue;
             };

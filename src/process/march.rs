@@ -109,7 +109,7 @@ impl Cutting {
                 (1.0 / (SPRING_BACK * feed_mm)) as f32
             },
             thinnest_mm: if solver.forgetful { f32::MIN } else { min_chip_mm },
-            regeneration: grid.setup.modes.regeneration() as f32,
+            regeneration: grid.setup.modes.regeneration(grid.setup.cut.spindle_rpm) as f32,
             per_feed_mm: 1.0 / feed_mm as f32,
             travel: grid.delays.len() as f32 / grid.steps as f32,
             entered: (place.entered_mm / feed_mm + 0.5) as f32,

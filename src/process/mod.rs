@@ -29,7 +29,7 @@ pub use engagement::{Engagement, Knot, Segment};
 pub use grid::Grid;
 pub use margin::Margin;
 pub use material::Material;
-pub use modes::{Mode, Modes};
+pub use modes::{LIMIT_FACTORS, Mode, Modes};
 pub use pass::{Finished, GaugeLine, Pass, Revolution};
 pub use settle::{Settled, Start, settle};
 pub use setup::Setup;

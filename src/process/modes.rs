@@ -1,11 +1,14 @@
 //! The flexibility between tool and work.
 
+use crate::numeric::stats;
 use crate::{Checked, Invalid};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The most modes on one axis.
 pub const MODES_MAX: usize = 8;
+/// The least and the greatest factor on the limit of chatter.
+pub const LIMIT_FACTORS: [f64; 2] = [0.005, 200.0];
 
 /// One mode of vibration, as seen at the tool's tip.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -30,11 +33,15 @@ pub struct Modes {
     pub x: Vec<Mode>,
     /// Normal to the wall.
     pub y: Vec<Mode>,
-    /// A factor on the change that vibration makes to the chip. It divides the depth at which chatter
-    /// starts, and leaves the forces and the wall of a stable cut alone. `calibrate cuts` fits it.
-    /// Left out, 1.
+    /// A factor on the depth at which chatter starts. The change that vibration makes to the chip is
+    /// divided by it, which leaves the forces and the wall of a stable cut alone. `calibrate cuts` gives
+    /// it a range, for the doubt about its fit. Left out, 1.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub regeneration: Option<f64>,
+    pub limit_factor: Option<f64>,
+    /// A further such factor that depends on the speed, as pairs of rising rpm and factor. It changes
+    /// evenly between them, and is held beyond the ends. `calibrate cuts` fits it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub limit_factors_by_rpm: Vec<(f64, f64)>,
 }
 
 impl Mode {
@@ -57,9 +64,19 @@ impl Mode {
 }
 
 impl Modes {
-    /// The factor on the change that vibration makes to the chip.
-    pub fn regeneration(&self) -> f64 {
-        self.regeneration.unwrap_or(1.0)
+    /// Whether test cuts have corrected the limit of chatter.
+    pub fn are_corrected(&self) -> bool {
+        self.limit_factor.is_some() || !self.limit_factors_by_rpm.is_empty()
+    }
+
+    /// The factor on the change that vibration makes to the chip, at a speed.
+    pub(super) fn regeneration(&self, spindle_rpm: f64) -> f64 {
+        let by_speed = if self.limit_factors_by_rpm.is_empty() {
+            1.0
+        } else {
+            stats::along(&self.limit_factors_by_rpm, spindle_rpm)
+        };
+        1.0 / (self.limit_factor.unwrap_or(1.0) * by_speed)
     }
 
     /// The greater of the two axes' acceleration for each newton, in mm/s²: the sum of ω² / k.
@@ -90,6 +107,12 @@ impl Modes {
                 Invalid::under(format_args!("{axis}.{index}"), mode.check())?;
             }
         }
-        Invalid::outside("regeneration", self.regeneration(), 0.01..=100.0)
+        let [least, most] = LIMIT_FACTORS;
+        for &(_, factor) in &self.limit_factors_by_rpm {
+            Invalid::outside("limit_factors_by_rpm", factor, least..=most)?;
+        }
+        let rise = self.limit_factors_by_rpm.is_sorted_by(|one, next| one.0 < next.0);
+        Invalid::unless(rise, "limit_factors_by_rpm", "list the speeds from the lowest up")?;
+        Invalid::outside("limit_factor", self.limit_factor.unwrap_or(1.0), least..=most)
     }
 }

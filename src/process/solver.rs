@@ -247,7 +247,7 @@ impl Solver {
         // The further terms slow each step, so a cut that has none has kernels of its own.
         let has_further_terms = size_effect_um > 0.0
             || process_damping_n_mm > 0.0
-            || self.grid.setup.modes.regeneration.is_some();
+            || self.grid.setup.modes.are_corrected();
         match (has_further_terms, traced, is_at_an_end) {
             (true, _, false) => widest!(simd => self.march::<_, true, false, true>(simd, place)),
             (true, _, true) => widest!(simd => self.march::<_, true, true, true>(simd, place)),
@@ -273,8 +273,10 @@ impl Solver {
         let moves_mm = cutting.flat_map(|row| &row[column::DISPLACEMENT..]);
         let farthest_mm = moves_mm.fold(0.0, |farthest, moved: &f32| moved.abs().max(farthest));
         let slack_mm = grid.advance_mm() + grid.setup.tool.runout_um * 1e-3;
-        let reach_mm =
-            2.0 * farthest_mm * grid.setup.modes.regeneration().max(1.0) as f32 + slack_mm as f32;
+        let reach_mm = 2.0
+            * farthest_mm
+            * grid.setup.modes.regeneration(grid.setup.cut.spindle_rpm).max(1.0) as f32
+            + slack_mm as f32;
         let is_hollow = |cell: &&Lanes| cell.0.iter().any(|&depth_mm| depth_mm > reach_mm);
         2 * self.surface_mm.iter().filter(is_hollow).count() > self.surface_mm.len()
     }

@@ -31,6 +31,9 @@ pub fn forces(found: &Coefficients, flutes: usize) -> Document {
             .map(|(key, estimate)| [key.to_string(), doubted(estimate)])
             .chain([["size_effect_um".into(), number(found.size_effect_um)]]),
     ));
+    if found.size_effect_um > 0.0 {
+        document.text(format!("The force curves with the feed, and these coefficients hold only with their size effect. A straight line has a Ktc of {} N/mm².", number(found.straight[0])));
+    }
     let axes = |forces: [f64; 3]| forces.map(number).join(", ");
     let rows = found.compared.iter().map(|feed| {
         [

@@ -35,7 +35,7 @@ pub(super) fn explained(margin: &Margin, setup: &Setup) -> String {
     );
     if margin.fragile {
         text += " Linear theory calls it stable, but as it is or with a tenth more stock, it chatters once an edge loses contact.";
-    } else if margin.stable && times < SAFE_MARGIN && setup.modes.regeneration.is_none() {
+    } else if margin.stable && times < SAFE_MARGIN && !setup.modes.are_corrected() {
         text += " A tap test alone can be further off than that, so try the cut; `millrig calibrate cuts` takes the results.";
     }
     text

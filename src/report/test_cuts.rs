@@ -14,7 +14,7 @@ const CHART_DEPTHS_MAX: f64 = 3.0;
 
 fn chart(width: &TestedWidth) -> Chart {
     let (slowest_rpm, fastest_rpm) =
-        stats::range(width.speeds.iter().map(|speed| speed.spindle_rpm));
+        stats::range(width.speeds.iter().map(|speed| speed.cuts.spindle_rpm));
     let rpm = |step: u32| {
         stats::lerp(
             (1.0 - CHART_MARGIN) * slowest_rpm,
@@ -34,7 +34,10 @@ fn chart(width: &TestedWidth) -> Chart {
         })
     };
     let marks = |depth_mm: fn(&TestedSpeed) -> Option<f64>| {
-        width.speeds.iter().filter_map(move |speed| Some((speed.spindle_rpm, depth_mm(speed)?)))
+        width
+            .speeds
+            .iter()
+            .filter_map(move |speed| Some((speed.cuts.spindle_rpm, depth_mm(speed)?)))
     };
     Chart::new(
         format!("Test cuts {} mm wide", number(width.radial_depth_mm)),
@@ -44,8 +47,8 @@ fn chart(width: &TestedWidth) -> Chart {
     .with_zero()
     .series("tap test", Style::Reference, line(&width.tapped))
     .series("fitted", Style::Line, line(&width.fitted))
-    .series("deepest stable cut", Style::Dots, marks(|speed| speed.stable_mm))
-    .series("shallowest chatter", Style::Marks, marks(|speed| speed.chatter_mm))
+    .series("deepest stable cut", Style::Dots, marks(|speed| speed.cuts.stable_mm))
+    .series("shallowest chatter", Style::Marks, marks(|speed| speed.cuts.chatter_mm))
 }
 
 /// The report of each width, of which the first gives the fragment.
@@ -97,7 +100,7 @@ pub fn document(widths: &[TestedWidth]) -> Document {
             width.radial_depth_mm,
             width.factors.frequency,
             width.factors.damping,
-            width.factors.regeneration,
+            width.factors.limit,
             100.0 * width.depth_doubt,
         ]
         .map(number)
@@ -107,7 +110,7 @@ pub fn document(widths: &[TestedWidth]) -> Document {
             "Width, mm",
             "Factor on frequency",
             "On damping",
-            "On regeneration",
+            "On the limit",
             "Doubt of the limit, %",
         ],
         widths.iter().map(factors),

@@ -183,3 +183,75 @@ fn steady_wear_comes_back_with_no_warm_up_invented() {
     );
     assert_near(&found["drift"]["wear_um_per_pass"], 1.5, 0.03);
 }
+
+#[test]
+fn a_ball_end_s_coefficients_and_size_effect_come_back_from_cuts_that_all_differ() {
+    let folder = tempfile::tempdir().unwrap();
+    write(
+        folder.path(),
+        "ball.yaml",
+        "passes: 1\ntool: {diameter_mm: 12, flutes: 2, corner_radius_mm: 6}\ncut: {length_mm: 30, air_s: 0.3}\n\
+        material: {ktc_n_mm2: 900, krc_n_mm2: 300, kac_n_mm2: 150, kte_n_mm: 25, kre_n_mm: 30, kae_n_mm: 5, size_effect_um: 20}\n\
+        wear: {flank_mm: 0}\nthermal: {drift_um: 0}\nsensors: {daq_rate_hz: 10000, dynamometer: {}}\n\
+        variation: {hardness_lot: 0, hardness_part: 0, hardness_along: 0, stock_lot: 0, stock_along: 0}",
+    );
+    let cuts = [(0.03, 3, 12, 3000), (0.06, 2, 12, 4000), (0.1, 4, 6, 3000), (0.15, 3, 9, 2000)];
+    for (record, (feed, depth, width, rpm)) in cuts.iter().enumerate() {
+        let keys = format!(
+            "--set cut.feed_per_tooth_mm={feed} --set cut.axial_depth_mm={depth} --set cut.radial_depth_mm={width} --set cut.spindle_rpm={rpm}"
+        );
+        millrig_in(folder.path(), &format!("simulate ball.yaml {keys} --out {record}.parquet"));
+    }
+    let line = "calibrate forces 0.parquet 1.parquet 2.parquet 3.parquet --scenario ball.yaml --feed-per-tooth-mm 0.03,0.06,0.1,0.15 \
+        --axial-depth-mm 3,2,4,3 --radial-depth-mm 12,12,6,9 --spindle-rpm 3000,4000,3000,2000 --json";
+    let found = millrig_in(folder.path(), line).json();
+    for (key, expected, share) in [
+        ("ktc_n_mm2", 900.0, 0.03),
+        ("krc_n_mm2", 300.0, 0.1),
+        ("kre_n_mm", 30.0, 0.1),
+        ("size_effect_um", 20.0, 0.2),
+    ] {
+        assert_near(&found["material"][key], expected, share);
+    }
+    assert!(millrig_in(folder.path(), &line.replace("3,2,4,3", "3,2")).stderr.contains("give 4"));
+}
+
+#[test]
+fn the_trough_is_kept_though_there_are_more_modes_than_can_be_fitted() {
+    for seed in 1..=6 {
+        let (folder, mut random) = (tempfile::tempdir().unwrap(), Random::new(seed, "holder", 0));
+        let mut modes = vec![
+            [1000.0, 0.035, 30.0],
+            [random.between(1040.0, 1100.0), 0.02, random.between(40.0, 90.0)],
+        ];
+        modes.extend((0..9).map(|_| {
+            [
+                random.between(1500.0, 4900.0),
+                random.between(0.005, 0.03),
+                random.between(80.0, 400.0),
+            ]
+        }));
+        let line = |hz: f64| {
+            let value =
+                receptance(&modes, hz) + Complex::new(random.normal(), random.normal()) * 0.002;
+            format!("{hz},{},{}\n", value.re, value.im)
+        };
+        let rows: String = (10..1250).map(|step| 4.0 * f64::from(step)).map(line).collect();
+        write(folder.path(), "tap.csv", format!("Frequency (Hz),Real (um/N),Imag (um/N)\n{rows}"));
+        let found = millrig_in(folder.path(), "calibrate modes tap.csv --axis x --json").json();
+        let value = |mode: &Value| {
+            ["frequency_hz", "damping_ratio", "stiffness_n_um"]
+                .map(|key| mode[key]["value"].as_f64().unwrap())
+        };
+        let fitted = Vec::from_iter(found["x"]["modes"].as_array().unwrap().iter().map(value));
+        let trough = |modes: &[[f64; 3]]| {
+            (500..5000).map(|hz| receptance(modes, f64::from(hz)).re).fold(0.0, f64::min)
+        };
+        let percent = 100.0 * (trough(&fitted) / trough(&modes) - 1.0);
+        let stated = found["x"]["trough"]["miss_percent"].as_f64().unwrap();
+        assert!(
+            percent.abs() < 10.0 && (stated - percent).abs() < 5.0,
+            "{seed}: {percent} {stated}"
+        );
+    }
+}

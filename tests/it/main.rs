@@ -5,6 +5,7 @@
 mod api;
 mod bench;
 mod calibration;
+mod chatter;
 mod clocks;
 mod conformance;
 mod damage;
@@ -13,6 +14,7 @@ mod docs;
 mod drawing_logs;
 mod faults;
 mod files;
+mod fusion;
 mod gauge;
 mod guard;
 mod hil;

@@ -144,3 +144,57 @@ fn a_missing_input_or_a_constant_that_changes_widens_the_interval() {
     assert!(width(0) < 10.0 && width(1) > 40.0 && width(2) > 40.0, "{found}");
     assert!(found[0]["outside"] == false && found[2]["outside_inputs"][0] == "k");
 }
+
+/// Wear of 10 µm a minute on four tools, with a force that follows the feed.
+fn worn_tools(folder: &std::path::Path) {
+    let mut random = millrig::numeric::random::Random::new(1, "tools", 0);
+    let mut table = String::from("tool,minutes,feed_mm,force_n,vb_um\n");
+    for row in 0..80 {
+        let (minutes, feed_mm) = (f64::from(row % 20 + 1), random.between(0.05, 0.2));
+        let force_n = 2000.0 * feed_mm + 3.0 * random.normal();
+        table += &format!(
+            "{},{minutes},{feed_mm},{force_n},{}\n",
+            row / 20,
+            10.0 * minutes + 2.0 * random.normal()
+        );
+    }
+    write(folder, "wear.csv", table);
+    assert_eq!(
+        millrig_in(folder, "fit wear.csv --target vb_um --group tool --out vb.json").code,
+        0
+    );
+}
+
+#[test]
+fn a_held_value_is_open_on_one_side_and_a_new_mix_is_flagged() {
+    let folder = tempfile::tempdir().unwrap();
+    worn_tools(folder.path());
+    write(
+        folder.path(),
+        "new.csv",
+        "minutes,feed_mm,force_n\n10,0.1,200\n25,0.1,200\n60,0.1,200\n-20,0.1,200\n10,0.06,380\n",
+    );
+    let found = millrig_in(folder.path(), "predict vb.json new.csv --json").json();
+    let flags = |row: usize| {
+        let its = &found["predictions"][row];
+        [
+            its["outside"] == true,
+            its["new_mix"] == true,
+            its["held"] == true,
+            its["lower"].is_null(),
+            its["upper"].is_null(),
+        ]
+    };
+    assert_eq!(flags(0), [false; 5]);
+    assert_eq!([flags(1), flags(2)], [[true, false, true, false, true]; 2]);
+    assert_eq!(flags(3), [true, false, true, true, false]);
+    assert_eq!(flags(4), [true, true, false, false, false]);
+    let width = |row: usize| {
+        found["predictions"][row]["upper"].as_f64().unwrap()
+            - found["predictions"][row]["lower"].as_f64().unwrap()
+    };
+    assert!(width(4) > 3.0 * width(0));
+    assert!(
+        millrig_in(folder.path(), "predict vb.json new.csv").stdout.contains("no longer a 90% one")
+    );
+}

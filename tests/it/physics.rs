@@ -57,9 +57,9 @@ prop_compose! {
 }
 
 prop_compose! {
-    fn flexible_cut()(mut setup in rigid_cut(), x in prop::collection::vec(mode(), 0..3), y in prop::collection::vec(mode(), 1..3),
+    pub fn flexible_cut()(mut setup in rigid_cut(), x in prop::collection::vec(mode(), 0..3), y in prop::collection::vec(mode(), 1..3),
                       swap in any::<bool>(), unequal in 0..4, corner in 0..4) -> Setup {
-        setup.modes = if swap { Modes { x: y, y: x } } else { Modes { x, y } };
+        setup.modes = if swap { Modes { x: y, y: x, ..Modes::default() } } else { Modes { x, y, ..Modes::default() } };
         if unequal == 0 && setup.tool.flutes == 4 {
             setup.tool.pitch_deg = vec![80.0, 100.0, 80.0, 100.0];
         }
@@ -88,7 +88,7 @@ fn closed_form(Setup { tool, material: k, cut, .. }: &Setup) -> [f64; 3] {
     [0, 1, 2].map(|axis| scale * (upto(exit)[axis] - upto(entry)[axis]))
 }
 
-fn at_share_of_limit(setup: &Setup, share: f64) -> Option<Setup> {
+pub fn at_share_of_limit(setup: &Setup, share: f64) -> Option<Setup> {
     let limit_mm = lobes(setup, &[setup.cut.spindle_rpm]).unwrap()[0].critical_depth_mm?;
     let mut setup = setup.clone();
     setup.cut.axial_depth_mm = share * limit_mm;
@@ -122,7 +122,7 @@ fn a_fragile_cut_gives_the_figures_of_the_calm_one() {
     let setup = source.nominal().jobs().remove(0).setup;
     let [soft, rigid] = [setup.clone(), Setup { modes: Modes::default(), ..setup }]
         .map(|setup| SteadyCut::solve(&setup, 1));
-    assert!(soft.stable && soft.fragile && !rigid.fragile);
+    assert!(!soft.stable && soft.fragile && soft.chatter_hz.is_none() && !rigid.fragile);
     assert!(
         soft.mean_force_n.iter().zip(rigid.mean_force_n).all(|(a, b)| (a / b - 1.0).abs() < 0.005)
     );
@@ -157,13 +157,13 @@ proptest! {
     fn time_domain_and_lobes_agree_away_from_the_boundary(setup in flexible_cut()) {
         // With unequal pitch the teeth bend the tool unequally and lose contact, which lobes cannot know.
         if let Some(below) = at_share_of_limit(&setup, if setup.tool.pitch_deg.is_empty() { 0.85 } else { 0.5 }) {
-            prop_assert!(SteadyCut::solve(&below, 1).stable, "chatter at {} mm", below.cut.axial_depth_mm);
+            prop_assert!(SteadyCut::solve(&below, 1).chatter_hz.is_none(), "chatter at {} mm", below.cut.axial_depth_mm);
         }
         // An island of instability may be thin, so the lobes say whether this depth is well inside one.
         if let Some(above) = at_share_of_limit(&setup, if setup.tool.pitch_deg.is_empty() { 1.15 } else { 1.5 })
             && millrig::process::stability::growth(&above, &[above.cut.spindle_rpm], above.cut.axial_depth_mm)[0] > 1.01
         {
-            prop_assert!(!SteadyCut::solve(&above, 1).stable, "no chatter at {} mm", above.cut.axial_depth_mm);
+            prop_assert!(SteadyCut::solve(&above, 1).chatter_hz.is_some(), "no chatter at {} mm", above.cut.axial_depth_mm);
         }
     }
 
@@ -172,7 +172,7 @@ proptest! {
         let mut setup = at_share_of_limit(&setup, 0.6).unwrap_or(setup);
         setup.tool.runout_um = runout_um;
         let [coarse, fine] = [1, 2].map(|fineness| SteadyCut::solve(&setup, fineness));
-        prop_assert!(coarse.stable && fine.stable);
+        prop_assert!(coarse.chatter_hz.is_none() && fine.chatter_hz.is_none());
         let mut peaks_n = [&coarse, &fine].map(|cut| cut.peak_force_n.map(f64::abs));
         // The corner of a straight flute pushes the tool up, and leaves the work a fraction of a step
         // apart from the rest, which pulls it down. No step resolves that spike in z.
@@ -241,7 +241,7 @@ fn the_lobes_of_a_corner_radius_agree_with_the_time_domain() {
     let limit = millrig::process::stability::lobes(&setup, &[setup.cut.spindle_rpm]).unwrap()[0];
     for (share, stable) in [(0.85, true), (1.15, false)] {
         setup.cut.axial_depth_mm = share * limit.critical_depth_mm.unwrap();
-        assert_eq!(SteadyCut::solve(&setup, 1).stable, stable, "{limit:?}");
+        assert_eq!(SteadyCut::solve(&setup, 1).chatter_hz.is_none(), stable, "{limit:?}");
     }
 }
 

@@ -119,6 +119,7 @@ impl ForcesRequest {
         let mut figures = json!({
             "material": by_key(&found.estimates, |estimate| estimate.value),
             "standard_errors": by_key(&found.estimates, |estimate| estimate.error),
+            "without_size_effect": Value::from_iter(forces::KEYS.into_iter().zip(found.straight)),
             "axes": found.axes,
             "left_out": found.compared,
         });

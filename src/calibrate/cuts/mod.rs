@@ -2,27 +2,29 @@
 //!
 //! Each width is fitted by itself, since the model errs one way in wide cuts and the other in light ones.
 
+mod curve;
 mod search;
 mod table;
 
+pub use curve::Bracket;
 pub use search::Change;
 pub use table::TestCut;
 
 use super::Estimate;
 use crate::numeric::confidence::{NINETY, student_ninety};
 use crate::numeric::stats;
-use crate::process::{Direction, Mode, Setup};
+use crate::process::{Direction, LIMIT_FACTORS, Mode, Modes, Setup};
 use crate::{Error, Result};
+use curve::LimitCurve;
 use rayon::prelude::*;
 use search::{Search, limits_mm};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-/// The least and the greatest regeneration that a scenario is given.
-const REGENERATION: [f64; 2] = [0.02, 50.0];
 /// It takes this many speeds to leave one out, and no more than so many are fitted.
 const SCORED_SPEEDS_MIN: usize = 3;
 const SPEEDS_MAX: usize = 200;
+const DAMPING_RATIO_MIN: f64 = 0.0005;
 const WIDTHS_MAX: usize = 20;
 /// The deviation of the limit's logarithm is never taken to be less than the first. With too few speeds
 /// to tell, it is the second.
@@ -36,12 +38,9 @@ const FAR_WIDTH_RATIO: f64 = 1.3;
 /// What the cuts at one speed say, beside the limits of the model.
 #[derive(Clone, Debug, Serialize)]
 pub struct TestedSpeed {
-    /// The speed.
-    pub spindle_rpm: f64,
-    /// The deepest cut that was stable, of those shallower than any that chattered.
-    pub stable_mm: Option<f64>,
-    /// The shallowest cut that chattered.
-    pub chatter_mm: Option<f64>,
+    /// The cuts.
+    #[serde(flatten)]
+    pub cuts: Bracket,
     /// The limit by the tap test.
     pub before_mm: f64,
     /// The limit after the fit.
@@ -54,12 +53,10 @@ impl TestedSpeed {
     /// The logarithm of the factor by which a limit is too deep. It counts from the middle of the two
     /// cuts, or where there is only one, from that if the limit is on its wrong side.
     fn miss(&self, limit_mm: f64) -> f64 {
-        let truth_mm = match (self.stable_mm, self.chatter_mm) {
-            (Some(stable_mm), Some(chatter_mm)) => (stable_mm * chatter_mm).sqrt(),
-            (stable_mm, chatter_mm) => {
-                limit_mm.max(stable_mm.unwrap_or(0.0)).min(chatter_mm.unwrap_or(f64::INFINITY))
-            }
-        };
+        let Bracket { stable_mm, chatter_mm, .. } = self.cuts;
+        let held_mm =
+            limit_mm.max(stable_mm.unwrap_or(0.0)).min(chatter_mm.unwrap_or(f64::INFINITY));
+        let truth_mm = self.cuts.middle_mm().unwrap_or(held_mm);
         libm::log(limit_mm / truth_mm)
     }
 }
@@ -86,11 +83,11 @@ impl Agreement {
         let misses = Vec::from_iter(limits.iter().map(|(speed, limit_mm)| speed.miss(*limit_mm)));
         let too_deep = limits
             .iter()
-            .filter(|(speed, limit_mm)| speed.chatter_mm.is_some_and(|mm| *limit_mm > mm))
+            .filter(|(speed, limit_mm)| speed.cuts.chatter_mm.is_some_and(|mm| *limit_mm > mm))
             .count();
         let too_shallow = limits
             .iter()
-            .filter(|(speed, limit_mm)| speed.stable_mm.is_some_and(|mm| *limit_mm < mm))
+            .filter(|(speed, limit_mm)| speed.cuts.stable_mm.is_some_and(|mm| *limit_mm < mm))
             .count();
         Some(Self {
             median_miss: libm::exp(stats::median(&Vec::from_iter(
@@ -113,9 +110,9 @@ pub struct TestedWidth {
     pub direction: Direction,
     /// The factors on the tap test.
     pub factors: Change,
-    /// The deviation of the frequencies' logarithm.
-    pub frequency_doubt: f64,
-    /// That of the limit's, from its misses at the speeds that were left out.
+    /// Whether the limit between the tested speeds has the shape of the lobes. If not, the cuts refuted it.
+    pub follows_lobes: bool,
+    /// The deviation of the limit's logarithm, from its misses at the speeds that were left out.
     pub depth_doubt: f64,
     /// How the tap test agrees with the cuts.
     pub before: Option<Agreement>,
@@ -131,9 +128,26 @@ pub struct TestedWidth {
     pub tapped: Setup,
 }
 
+/// What some cuts at one speed say.
+fn bracket(cuts: &[&TestCut]) -> Bracket {
+    let depths_mm = |chatters: bool| {
+        cuts.iter()
+            .filter(move |test| test.chatters == chatters)
+            .map(|test| test.cut.axial_depth_mm)
+    };
+    let chatter_mm = depths_mm(true).reduce(f64::min);
+    let is_shallower = |depth_mm: &f64| chatter_mm.is_none_or(|chatter_mm| *depth_mm < chatter_mm);
+    Bracket {
+        spindle_rpm: cuts[0].cut.spindle_rpm,
+        stable_mm: depths_mm(false).filter(is_shallower).reduce(f64::max),
+        chatter_mm,
+    }
+}
+
 fn depth_doubt(speeds: &[TestedSpeed]) -> f64 {
-    let bracketed =
-        speeds.iter().filter(|speed| speed.stable_mm.is_some() && speed.chatter_mm.is_some());
+    let bracketed = speeds
+        .iter()
+        .filter(|speed| speed.cuts.stable_mm.is_some() && speed.cuts.chatter_mm.is_some());
     let count = bracketed.count();
     let misses = speeds.iter().filter_map(|speed| Some(speed.miss(speed.left_out_mm?)));
     if count < SCORED_SPEEDS_MIN {
@@ -161,43 +175,46 @@ impl TestedWidth {
             stats::greatest(tests.iter().map(|test| test.cut.axial_depth_mm));
         tapped.cut.feed_per_tooth_mm =
             stats::median(&Vec::from_iter(tests.iter().map(|test| test.cut.feed_per_tooth_mm)));
+        tapped.modes =
+            Modes { x: setup.modes.x.clone(), y: setup.modes.y.clone(), ..Modes::default() };
         let changed =
             |change: Change| Setup { modes: change.applied_to(&tapped.modes), ..tapped.clone() };
+        let brackets = Vec::from_iter(by_speed.iter().map(|cuts| bracket(cuts)));
+        let speeds_rpm = Vec::from_iter(brackets.iter().map(|its| its.spindle_rpm));
         let rough = Search::new(&tapped, &by_speed, 1.0)?.change(None);
-        let search = Search::new(&tapped, &by_speed, rough.regeneration)?;
-        let factors = search.change(None);
-        let fitted = changed(factors);
+        let search = Search::new(&tapped, &by_speed, rough.limit)?;
+        let likeliest = search.change(None);
+        let curve = LimitCurve::through(&brackets, &limits_mm(&changed(likeliest), &speeds_rpm)?);
+        let factors = if curve.follows_lobes { likeliest } else { Change::NONE };
+        let fitted = curve.imposed_on(&changed(factors))?;
 
-        let of_speed = |(place, cuts): (usize, &Vec<&TestCut>)| {
-            let spindle_rpm = cuts[0].cut.spindle_rpm;
-            let limit_mm = |setup: &Setup| Ok::<_, Error>(limits_mm(setup, &[spindle_rpm])?[0]);
-            let depths_mm = |chatters: bool| {
-                cuts.iter()
-                    .filter(move |test| test.chatters == chatters)
-                    .map(|test| test.cut.axial_depth_mm)
-            };
-            let chatter_mm = depths_mm(true).reduce(f64::min);
-            let is_scored = by_speed.len() >= SCORED_SPEEDS_MIN;
+        let left_out_mm = |place: usize| {
+            let mut lobes_mm = limits_mm(&changed(search.change(Some(place))), &speeds_rpm)?;
+            let lobe_mm = lobes_mm.remove(place);
+            let others = [&brackets[..place], &brackets[place + 1..]].concat();
+            Ok::<_, Error>(
+                LimitCurve::through(&others, &lobes_mm).limit_mm(speeds_rpm[place], lobe_mm),
+            )
+        };
+        let before_mm = limits_mm(&tapped, &speeds_rpm)?;
+        let fitted_mm = limits_mm(&fitted, &speeds_rpm)?;
+        let of_speed = |place: usize| {
+            let left_out_mm =
+                (brackets.len() >= SCORED_SPEEDS_MIN).then(|| left_out_mm(place)).transpose()?;
             Ok(TestedSpeed {
-                spindle_rpm,
-                stable_mm: depths_mm(false)
-                    .filter(|mm| chatter_mm.is_none_or(|chatter_mm| *mm < chatter_mm))
-                    .reduce(f64::max),
-                chatter_mm,
-                before_mm: limit_mm(&tapped)?,
-                fitted_mm: limit_mm(&fitted)?,
-                left_out_mm: is_scored
-                    .then(|| limit_mm(&changed(search.change(Some(place)))))
-                    .transpose()?,
+                cuts: brackets[place],
+                before_mm: before_mm[place],
+                fitted_mm: fitted_mm[place],
+                left_out_mm,
             })
         };
         let speeds: Vec<TestedSpeed> =
-            by_speed.par_iter().enumerate().map(of_speed).collect::<Result<_>>()?;
+            (0..brackets.len()).into_par_iter().map(of_speed).collect::<Result<_>>()?;
         Ok(Self {
             radial_depth_mm: tapped.cut.radial_depth_mm,
             direction: tapped.cut.direction,
             factors,
-            frequency_doubt: search.frequency_doubt(),
+            follows_lobes: curve.follows_lobes,
             depth_doubt: depth_doubt(&speeds),
             before: Agreement::of(&speeds, |speed| Some(speed.before_mm)),
             left_out: Agreement::of(&speeds, |speed| speed.left_out_mm),
@@ -209,59 +226,62 @@ impl TestedWidth {
 
     /// The keys to extend a scenario with.
     pub fn fragment(&self) -> Value {
-        let exact = |value: f64| Estimate { value, error: 0.0 };
+        let rounded = |value: f64| Estimate { value, error: 0.0 }.drawn(0.0, f64::MAX);
         let of_mode = |mode: &Mode| {
-            let frequency_hz = Estimate {
-                value: mode.frequency_hz,
-                error: self.frequency_doubt * mode.frequency_hz,
-            };
             let mut keys = json!(mode);
-            keys["frequency_hz"] = frequency_hz.drawn(1.0, 1e5);
-            keys["damping_ratio"] = exact(mode.damping_ratio).drawn(0.0005, 0.9);
+            keys["frequency_hz"] = rounded(mode.frequency_hz);
+            keys["damping_ratio"] = rounded(mode.damping_ratio.max(DAMPING_RATIO_MIN));
             keys
         };
-        let [x, y] = [&self.fitted.modes.x, &self.fitted.modes.y]
-            .map(|modes| Value::from_iter(modes.iter().map(of_mode)));
-        let regeneration = self.factors.regeneration;
-        let regeneration = Estimate { value: regeneration, error: self.depth_doubt * regeneration };
-        let mut modes = json!({ "regeneration": regeneration.drawn(REGENERATION[0] / 2.0, 2.0 * REGENERATION[1]) });
+        let Modes { x, y, limit_factors_by_rpm, .. } = &self.fitted.modes;
+        let [x, y] = [x, y].map(|modes| Value::from_iter(modes.iter().map(of_mode)));
+        let mut modes = json!({});
         for (axis, list) in [("x", x), ("y", y)].into_iter().filter(|(_, list)| list[0].is_object())
         {
             modes[axis] = list;
         }
+        modes["limit_factor"] = Estimate { value: 1.0, error: self.depth_doubt }
+            .drawn(LIMIT_FACTORS[0], LIMIT_FACTORS[1]);
+        modes["limit_factors_by_rpm"] = limit_factors_by_rpm
+            .iter()
+            .map(|&(rpm, factor)| json!([rpm, rounded(factor)]))
+            .collect();
         json!({ "modes": modes })
     }
 
     /// What these cuts cannot tell of the cut in `setup`.
     pub fn unidentified(&self, setup: &Setup) -> Vec<String> {
         let (slowest_rpm, fastest_rpm) =
-            stats::range(self.speeds.iter().map(|speed| speed.spindle_rpm));
+            stats::range(self.speeds.iter().map(|speed| speed.cuts.spindle_rpm));
         let mut unknown = vec![format!(
-            "The factors hold for cuts {} mm wide with this tool and material, from {slowest_rpm} to {fastest_rpm} rpm. They are no physical values.",
+            "The factors hold for cuts {} mm wide with this tool and material, from {slowest_rpm} to {fastest_rpm} rpm.",
             self.radial_depth_mm as f32
         )];
         let ratio = setup.cut.radial_depth_mm / self.radial_depth_mm;
         if ratio.max(1.0 / ratio) > FAR_WIDTH_RATIO || setup.cut.direction != self.direction {
             unknown.push("No test has the width and the direction of the scenario's cut, and the factors differ much between widths; test that cut.".into());
         }
-        if self.speeds.iter().all(|speed| speed.chatter_mm.is_none()) {
+        if self.speeds.iter().all(|speed| speed.cuts.chatter_mm.is_none()) {
             unknown.push(
                 "No cut chattered, so the tests only bound the limit from below; cut deeper."
                     .into(),
             );
         }
-        if self.speeds.iter().all(|speed| speed.stable_mm.is_none()) {
+        if self.speeds.iter().all(|speed| speed.cuts.stable_mm.is_none()) {
             unknown.push(
                 "No cut was stable, so the limit may be far shallower; cut less deep.".into(),
             );
+        }
+        if !self.follows_lobes {
+            unknown.push("The cuts refute the shape of the lobes, so the limit runs straight between the tested speeds, and a dip between two of them is not seen.".into());
         }
         if self.left_out.is_none() {
             unknown.push(format!("With fewer than {SCORED_SPEEDS_MIN} speeds the fit cannot be checked, and its band is a guess."));
         }
         let is_too_deep =
-            |speed: &&TestedSpeed| speed.chatter_mm.is_some_and(|mm| speed.fitted_mm > mm);
+            |speed: &&TestedSpeed| speed.cuts.chatter_mm.is_some_and(|mm| speed.fitted_mm > mm);
         let missed = Vec::from_iter(
-            self.speeds.iter().filter(is_too_deep).map(|speed| speed.spindle_rpm.to_string()),
+            self.speeds.iter().filter(is_too_deep).map(|speed| speed.cuts.spindle_rpm.to_string()),
         );
         if !missed.is_empty() {
             unknown.push(format!("At {} rpm, the fitted limit is still deeper than a cut that chattered; trust the cut.", missed.join(", ")));

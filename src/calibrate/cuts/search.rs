@@ -1,6 +1,6 @@
 //! Finds the change to the modes that best explains the test cuts of one width.
 //!
-//! Three factors are sought: on all frequencies, on all damping, and on regeneration. A cut of depth a,
+//! Three factors are sought: on all frequencies, on all damping, and on the limit itself. A cut of depth a,
 //! where the changed modes have the limit L, chatters with the chance
 //!
 //! ```text
@@ -8,14 +8,13 @@
 //! ```
 //!
 //! so a few cuts may be marked wrongly. Each factor's logarithm has a normal prior, and every point of
-//! a grid is weighed. Faster modes only move the lobes to faster speeds, and regeneration divides their
-//! depth, so the lobes are solved once for each damping.
+//! a grid is weighed. Faster modes only move the lobes to faster speeds, and the last factor only scales
+//! them, so the lobes are solved once for each damping.
 
 use super::TestCut;
 use crate::Result;
-use crate::numeric::stats;
-use crate::process::stability::{deepest_mm, lobes};
-use crate::process::{Modes, Setup};
+use crate::process::stability::{Lobe, deepest_mm, lobes};
+use crate::process::{LIMIT_FACTORS, Modes, Setup};
 use rayon::prelude::*;
 use std::f64::consts::SQRT_2;
 
@@ -36,9 +35,9 @@ struct Axis {
 /// A spindle that turns is usually a little softer than one at rest.
 const FREQUENCY: Axis =
     Axis { first: -0.12, step: 0.005, count: 39, mean: -0.01, deviation: 0.035 };
-const DAMPING: Axis = Axis { first: -0.8, step: 0.4, count: 10, mean: 0.2, deviation: 0.9 };
-/// This one is counted from the regeneration that the lobes were solved with.
-const GAIN: Axis = Axis { first: -3.0, step: 0.05, count: 121, mean: 0.0, deviation: 1.0 };
+const DAMPING: Axis = Axis { first: -0.75, step: 0.25, count: 11, mean: 0.1, deviation: 0.6 };
+/// This one is counted from the factor that the lobes were solved with.
+const DEPTH: Axis = Axis { first: -3.0, step: 0.05, count: 121, mean: 0.0, deviation: 1.0 };
 
 impl Axis {
     fn at(&self, place: usize) -> f64 {
@@ -58,13 +57,15 @@ pub struct Change {
     pub frequency: f64,
     /// On every damping ratio.
     pub damping: f64,
-    /// On the change that vibration makes to the chip.
-    pub regeneration: f64,
+    /// On the depth at which chatter starts.
+    pub limit: f64,
 }
 
 impl Change {
+    pub(super) const NONE: Self = Self { frequency: 1.0, damping: 1.0, limit: 1.0 };
+
     pub(super) fn applied_to(self, modes: &Modes) -> Modes {
-        let mut modes = Modes { regeneration: Some(self.regeneration), ..modes.clone() };
+        let mut modes = Modes { limit_factor: Some(self.limit), ..modes.clone() };
         for mode in modes.x.iter_mut().chain(&mut modes.y) {
             mode.frequency_hz *= self.frequency;
             mode.damping_ratio =
@@ -76,8 +77,7 @@ impl Change {
 
 /// The limit at each speed; the depth of the search where it finds none.
 pub(super) fn limits_mm(setup: &Setup, speeds_rpm: &[f64]) -> Result<Vec<f64>> {
-    let depth_mm =
-        |lobe: crate::process::stability::Lobe| lobe.critical_depth_mm.unwrap_or(deepest_mm(setup));
+    let depth_mm = |lobe: Lobe| lobe.critical_depth_mm.unwrap_or(deepest_mm(setup));
     Ok(lobes(setup, speeds_rpm)?.into_iter().map(depth_mm).collect())
 }
 
@@ -86,14 +86,14 @@ pub(super) fn limits_mm(setup: &Setup, speeds_rpm: &[f64]) -> Result<Vec<f64>> {
 struct Point {
     damping: usize,
     frequency: usize,
-    gain: usize,
+    depth: usize,
 }
 
 /// The likelihood of the cuts at each point of the grid.
 pub(super) struct Search<'a> {
     /// The cuts at each speed.
     by_speed: &'a [Vec<&'a TestCut>],
-    regeneration: f64,
+    limit: f64,
     /// The logarithm of the limit, by damping, then speed, then frequency.
     log_limits: Vec<Vec<f64>>,
     /// The log posterior of each point.
@@ -101,35 +101,34 @@ pub(super) struct Search<'a> {
 }
 
 fn points() -> impl Iterator<Item = Point> {
-    (0..DAMPING.count * FREQUENCY.count * GAIN.count).map(|place| Point {
-        damping: place / (FREQUENCY.count * GAIN.count),
-        frequency: place / GAIN.count % FREQUENCY.count,
-        gain: place % GAIN.count,
+    (0..DAMPING.count * FREQUENCY.count * DEPTH.count).map(|place| Point {
+        damping: place / (FREQUENCY.count * DEPTH.count),
+        frequency: place / DEPTH.count % FREQUENCY.count,
+        depth: place % DEPTH.count,
     })
 }
 
 impl<'a> Search<'a> {
-    /// Solves the lobes with this `regeneration`. A helix makes the limit depend on it a little more than
-    /// by division, so it should be near the one that is found.
-    pub fn new(setup: &Setup, by_speed: &'a [Vec<&'a TestCut>], regeneration: f64) -> Result<Self> {
+    /// Solves the lobes with this factor on the limit. A helix makes the limit depend on it a little more than
+    /// in proportion, so it should be near the one that is found.
+    pub fn new(setup: &Setup, by_speed: &'a [Vec<&'a TestCut>], limit: f64) -> Result<Self> {
         let shifted = |cuts: &Vec<&TestCut>| {
             let rpm = cuts[0].cut.spindle_rpm;
             (0..FREQUENCY.count).map(move |place| rpm / libm::exp(FREQUENCY.at(place)))
         };
         let speeds_rpm = Vec::from_iter(by_speed.iter().flat_map(shifted));
         let of_damping = |place: usize| {
-            let change =
-                Change { frequency: 1.0, damping: libm::exp(DAMPING.at(place)), regeneration };
+            let change = Change { frequency: 1.0, damping: libm::exp(DAMPING.at(place)), limit };
             let changed = Setup { modes: change.applied_to(&setup.modes), ..setup.clone() };
             Ok(limits_mm(&changed, &speeds_rpm)?.into_iter().map(libm::log).collect())
         };
         let log_limits =
             (0..DAMPING.count).into_par_iter().map(of_damping).collect::<Result<_>>()?;
-        let mut search = Self { by_speed, regeneration, log_limits, scores: Vec::new() };
+        let mut search = Self { by_speed, limit, log_limits, scores: Vec::new() };
         let score = |point: Point| {
             let prior = DAMPING.log_prior(DAMPING.at(point.damping))
                 + FREQUENCY.log_prior(FREQUENCY.at(point.frequency))
-                + GAIN.log_prior(GAIN.at(point.gain) + libm::log(regeneration));
+                + DEPTH.log_prior(DEPTH.at(point.depth) + libm::log(limit));
             prior
                 + (0..by_speed.len()).map(|speed| search.log_likelihood(point, speed)).sum::<f64>()
         };
@@ -139,7 +138,7 @@ impl<'a> Search<'a> {
 
     fn log_limit(&self, point: Point, speed: usize) -> f64 {
         self.log_limits[point.damping][speed * FREQUENCY.count + point.frequency]
-            - GAIN.at(point.gain)
+            + DEPTH.at(point.depth)
     }
 
     fn log_likelihood(&self, point: Point, speed: usize) -> f64 {
@@ -168,19 +167,8 @@ impl<'a> Search<'a> {
         Change {
             frequency: libm::exp(FREQUENCY.at(point.frequency)),
             damping: libm::exp(DAMPING.at(point.damping)),
-            regeneration: (self.regeneration * libm::exp(GAIN.at(point.gain)))
-                .clamp(super::REGENERATION[0], super::REGENERATION[1]),
+            limit: (self.limit * libm::exp(DEPTH.at(point.depth)))
+                .clamp(LIMIT_FACTORS[0], LIMIT_FACTORS[1]),
         }
-    }
-
-    /// The posterior's root mean square distance from the likeliest frequency, as a share of it.
-    pub fn frequency_doubt(&self) -> f64 {
-        let best = FREQUENCY.at(self.best(None).frequency);
-        let top = stats::greatest(self.scores.iter().copied());
-        let weights = Vec::from_iter(self.scores.iter().map(|score| libm::exp(score - top)));
-        let squares = Vec::from_iter(points().map(|point| {
-            (FREQUENCY.at(point.frequency) - best) * (FREQUENCY.at(point.frequency) - best)
-        }));
-        (stats::dot(&weights, &squares) / weights.iter().sum::<f64>()).sqrt()
     }
 }

@@ -257,6 +257,7 @@ pub fn fit(tests: &[Test]) -> Result<Coefficients> {
         let of_others = ForceLaw::best(&straight, &curves, mounting, Some(index));
         compared.push(compare(test, mounting, of_others.as_ref().unwrap_or(&law)));
     }
+    let straight = values_of(&fit);
     let ForceLaw { fit, size_effect_um } = law;
     let estimates = std::array::from_fn(|index| Estimate {
         value: fit.values[index],
@@ -266,5 +267,5 @@ pub fn fit(tests: &[Test]) -> Result<Coefficients> {
         let sign = if axis.sign < 0.0 { '-' } else { '+' };
         format!("{sign}{}", tests[0].names[axis.channel])
     });
-    Ok(Coefficients { estimates, size_effect_um, axes, compared })
+    Ok(Coefficients { estimates, size_effect_um, straight, axes, compared })
 }

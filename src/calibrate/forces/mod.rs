@@ -53,6 +53,8 @@ pub struct Coefficients {
     pub estimates: [Estimate; 6],
     /// The size effect that they belong to, or 0 if the force is straight in the feed.
     pub size_effect_um: f64,
+    /// The values of [`KEYS`] with no size effect, as most tables give them.
+    pub straight: [f64; 6],
     /// The channel, with its sign, that gave the tool's x, y and z.
     pub axes: [String; 3],
     /// Each feed.

@@ -154,8 +154,7 @@ pub(super) fn chip_factors(
     depth_mm: f64,
     steps: AngleSteps,
 ) -> Vec<DirectionalFactors<f32>> {
-    let gain = setup.modes.regeneration();
-    let slopes = |chip_mm: f64| setup.material.slopes_n_mm2(chip_mm).map(|slope| gain * slope);
+    let slopes = |chip_mm: f64| setup.material.slopes_n_mm2(chip_mm);
     if setup.material.size_effect_um == 0.0 {
         let constant = slopes(0.0);
         return summed(setup, depth_mm, steps, |_, _| constant);

@@ -67,15 +67,16 @@ fn peak_receptance_mm_n(modes: &[Mode]) -> f64 {
     modes.iter().map(peak_mm_n).sum()
 }
 
-/// A depth that is stable at any speed, by the small-gain theorem. At most half the teeth cut at
+/// A depth that is stable at all these speeds, by the small-gain theorem. At most half the teeth cut at
 /// once, and regeneration at most doubles a displacement.
-fn safe_mm(Setup { tool, material, modes, .. }: &Setup) -> f64 {
+fn safe_mm(Setup { tool, material, modes, .. }: &Setup, speeds_rpm: &[f64]) -> f64 {
+    let regeneration = stats::greatest(speeds_rpm.iter().map(|&rpm| modes.regeneration(rpm)));
     let teeth = tool.flutes.div_ceil(2) as f64;
     let steepness = |chip_mm: f64| {
         let [tangential, radial, _] = material.slopes_n_mm2(chip_mm);
         libm::hypot(tangential, radial)
     };
-    let cutting_n_mm2 = steepness(0.0).max(steepness(f64::INFINITY)) * teeth * modes.regeneration();
+    let cutting_n_mm2 = steepness(0.0).max(steepness(f64::INFINITY)) * teeth * regeneration;
     let receptance_mm_n = peak_receptance_mm_n(&modes.x).max(peak_receptance_mm_n(&modes.y));
     0.5 / (cutting_n_mm2 * receptance_mm_n)
 }
@@ -125,7 +126,7 @@ fn climb(setup: &Setup, speeds_rpm: &[f64]) -> Vec<Lobe> {
         .iter()
         .map(|&spindle_rpm| Lobe { spindle_rpm, critical_depth_mm: None })
         .collect();
-    let safe_mm = safe_mm(setup);
+    let safe_mm = safe_mm(setup, speeds_rpm);
     let deepest_mm = deepest_mm(setup);
     if setup.modes.rigid() || safe_mm >= deepest_mm {
         return lobes;

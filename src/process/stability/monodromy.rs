@@ -22,6 +22,7 @@ const DAMPING_ROUNDS: usize = 3;
 pub(super) struct Monodromy<'a> {
     nodes: &'a Nodes,
     x_modes: usize,
+    regeneration: Lanes,
     /// What a push adds to each mode.
     gains: Vec<Lanes>,
     /// The motion in one radian, for each unit of the real and of the imaginary part of each mode.
@@ -65,6 +66,9 @@ impl<'a> Monodromy<'a> {
         Self {
             nodes,
             x_modes: setup.modes.x.len(),
+            regeneration: Lanes::from_fn(|lane| {
+                setup.modes.regeneration(speeds_rpm[lane % speeds_rpm.len()])
+            }),
             gains: modes().map(gain).collect(),
             rates: modes().map(rate).collect(),
             flights,
@@ -116,6 +120,7 @@ impl LinearMap for Monodromy<'_> {
         let count = self.gains.len();
         let zero = f32x16::splat(simd, 0.0);
         let (modes, surface) = state.as_chunks_mut::<2>().0.split_at_mut(count);
+        let regeneration = self.regeneration.load(simd);
         let mut x = zero;
         let mut y = zero;
         for (index, [_, im]) in modes.iter().enumerate() {
@@ -127,8 +132,8 @@ impl LinearMap for Monodromy<'_> {
         }
         for &NodeVisit { node, gap } in &self.nodes.visits {
             let [last_x, last_y] = &mut surface[node];
-            let dx = x - last_x.load(simd);
-            let dy = y - last_y.load(simd);
+            let dx = (x - last_x.load(simd)) * regeneration;
+            let dy = (y - last_y.load(simd)) * regeneration;
             last_x.store(x);
             last_y.store(y);
 
