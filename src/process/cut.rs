@@ -96,9 +96,14 @@ impl Default for Cut {
 }
 
 impl Cut {
-    /// The angles at which an edge of `tool` enters and leaves the work.
+    /// The angles at which an edge of `tool` enters and leaves the work, at the height where they lie
+    /// farthest apart. In a cut that is wider than the radius, that is the tip of a rounded end.
     pub fn window_rad(&self, tool: &Tool) -> (f64, f64) {
-        let arc = libm::acos((1.0 - self.radial_depth_mm / tool.radius_mm()).clamp(-1.0, 1.0));
+        let mut cosine = 1.0 - self.radial_depth_mm / tool.radius_mm();
+        if cosine < 0.0 {
+            cosine /= 1.0 - tool.corner_radius_mm / tool.radius_mm();
+        }
+        let arc = libm::acos(cosine.clamp(-1.0, 1.0));
         match self.direction {
             Direction::Up => (0.0, arc),
             Direction::Down => (PI - arc, PI),

@@ -75,6 +75,8 @@ pub struct Pass {
     /// The settled cut at the start of each segment. It is empty if the pass cannot be blended.
     settled: Vec<Settled>,
     chatter: bool,
+    /// The revolutions that the ringing of the entry is given to die away.
+    ringing_revolutions: usize,
     /// Whether the cut has settled since the tool came fully into the work.
     has_entered: bool,
     revolution: usize,
@@ -123,6 +125,10 @@ impl Pass {
             engaged_mm: length_mm - segments[segments.len() - 1].length_mm,
             line_mm: line.height_mm,
             chatter: settled.iter().any(Settled::chatters),
+            ringing_revolutions: settled
+                .iter()
+                .map(|its| its.revolutions)
+                .fold(SUDDEN_REVOLUTIONS_MAX, usize::max),
             has_entered: false,
             revolution: 0,
             points: (0..line.points).map(point).collect(),
@@ -218,7 +224,7 @@ impl Pass {
     fn note_chatter(&mut self, at_mm: f64) {
         let advance_mm = self.grid().advance_mm();
         let is_last = (at_mm + advance_mm..at_mm + 2.0 * advance_mm).contains(&self.engaged_mm);
-        if is_last && at_mm > SUDDEN_REVOLUTIONS_MAX as f64 * advance_mm {
+        if is_last && at_mm > self.ringing_revolutions as f64 * advance_mm {
             self.chatter |= self.solver.unrest > CHATTER || self.solver.is_clear();
         }
     }

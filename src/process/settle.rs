@@ -16,6 +16,10 @@ const FLICKER_GROWTH: f32 = 1.02;
 /// A cut whose motion goes on changing by this much chatters.
 pub(super) const CHATTER: f32 = 0.15;
 pub(super) const SUDDEN_REVOLUTIONS_MAX: usize = 40;
+/// A lightly damped tool rings for longer than that. It is watched on in halves of a spell, up to so many,
+/// while each leaves less than this share of the unrest.
+const RINGING_WATCHES_MAX: usize = 24;
+const RINGING_SHARE_MAX: f32 = 0.9;
 /// At most this many of them forget the surface.
 const FORGETFUL_MAX: usize = 6;
 
@@ -121,8 +125,24 @@ fn suddenly(mut solver: Solver, place: Place, traced: bool) -> Settled {
             return Settled { solver, revolutions: changes.len(), unrest: None };
         }
     }
-    let unrest = largest(&unrests[unrests.len() - FLICKER_REVOLUTIONS..]);
-    Settled { solver, revolutions: changes.len(), unrest: Some(unrest) }
+    let before_unrests = changes.len() - unrests.len();
+    let watch = spell(solver.grid()) / 2;
+    let latest = |unrests: &[f32]| largest(&unrests[unrests.len() - FLICKER_REVOLUTIONS..]);
+    for _ in 0..RINGING_WATCHES_MAX {
+        let mut watches = unrests.rchunks_exact(watch).map(largest);
+        let has_stopped_dying = watches
+            .next()
+            .zip(watches.next())
+            .is_some_and(|(last, before)| last > RINGING_SHARE_MAX * before);
+        if latest(&unrests) <= CHATTER || has_stopped_dying {
+            break;
+        }
+        for _ in 0..watch {
+            solver.revolve(place, traced);
+            unrests.push(solver.unrest);
+        }
+    }
+    Settled { solver, revolutions: before_unrests + unrests.len(), unrest: Some(latest(&unrests)) }
 }
 
 /// The revolutions of one spell.

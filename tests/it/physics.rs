@@ -129,6 +129,20 @@ fn a_fragile_cut_gives_the_figures_of_the_calm_one() {
 }
 
 #[test]
+fn a_tool_that_only_rings_for_long_does_not_chatter() {
+    let source = cut_of(
+        "tool: {diameter_mm: 10, flutes: 2, helix_deg: 0}, wear: {flank_mm: 0}, modes: {x: [{frequency_hz: 922, damping_ratio: 0.011, stiffness_n_um: 1.34}]}, cut: {spindle_rpm: 22000, feed_per_tooth_mm: 0.1, axial_depth_mm: 1.2, radial_depth_mm: 0.5}",
+    );
+    let mut scenario = source.nominal().clone();
+    scenario.material = Material { ktc_n_mm2: 600.0, krc_n_mm2: 200.0, ..Material::default() };
+    assert!(scenario.setups()[0].1.is_stable());
+    assert_eq!(
+        millrig::study::Run::simulate(scenario, &mut ()).unwrap().judged.summary.chatter,
+        0.0
+    );
+}
+
+#[test]
 fn a_narrow_island_is_found_at_one_speed_alone() {
     let source = cut_of(
         "tool: {diameter_mm: 3, flutes: 4, helix_deg: 45}, modes: {x: [{frequency_hz: 2204, damping_ratio: 0.005, stiffness_n_um: 0.3}]}, cut: {spindle_rpm: 20000, axial_depth_mm: 1, radial_depth_mm: 0.75}",

@@ -8,6 +8,7 @@
 //! | `histories` | How a filter tells a sound reading from a stray and a jump |
 //! | `filter`, `regression` | What the signals add, and a filter's score |
 //! | `rivals` | How plain EWMAs compete with the bank |
+//! | `leaps` | When a reading must come twice before it is followed |
 //!
 //! The bank expects the mean of its filters' forecasts, with the weights odds · exp(score). That is the
 //! multiple-model estimator of Magill (1965). Eight filters go through each formula side by side, and
@@ -16,6 +17,7 @@
 mod covariates;
 mod filter;
 mod histories;
+mod leaps;
 mod model;
 mod points;
 mod priors;
@@ -31,6 +33,7 @@ use crate::numeric::wide::Wide;
 use covariates::{CovariateTracker, Covariates};
 use filter::{FilterGroup, Forecast, Step};
 use histories::SOUND;
+use leaps::Leaps;
 use model::Horizon;
 use points::PointScreen;
 use priors::{DRIFTS_PER_GROUP, Drift, Priors};
@@ -43,6 +46,8 @@ const FIRST_MISS_TOLERANCES: f64 = 0.14;
 const MISS_SMOOTHING: f64 = 0.15;
 const MISS_SQUARES_MAX: f64 = 9.0;
 const MISS_MIN_UM2: f64 = 1e-4;
+/// A greater reading is no size of a part, and its powers would leave the range of numbers.
+const READING_MAX_UM: f64 = 1e8;
 /// Another reading is asked for if the chance that the last one was sound is less than this.
 const SOUND_CHANCE_MIN: f64 = 0.5;
 
@@ -66,6 +71,7 @@ pub(super) struct Fusion {
     /// How many late and early covariates the filters have room for.
     covariate_counts: (usize, usize),
     rivals: Rivals,
+    leaps: Leaps,
     points: PointScreen,
     usual_miss_um2: f64,
     coming: UnreadPass,
@@ -99,6 +105,7 @@ impl Fusion {
             tracker: CovariateTracker::default(),
             covariate_counts: (0, 0),
             rivals: Rivals::new(tolerance_um),
+            leaps: Leaps::new(tolerance_um),
             points: PointScreen::new(tolerance_um),
             usual_miss_um2: first_miss_um * first_miss_um,
             coming: UnreadPass::default(),
@@ -143,6 +150,7 @@ impl Fusion {
         if let Some(reading_um) = reading_um {
             self.rivals.read(reading_um, oldest.forecasts_um.as_ref(), self.usual_miss_um2);
             if let Some([bank_um, ..]) = oldest.forecasts_um {
+                self.leaps.read(reading_um, bank_um, self.usual_miss_um2);
                 let square_um2 = ((reading_um - bank_um) * (reading_um - bank_um))
                     .min(MISS_SQUARES_MAX * self.usual_miss_um2);
                 self.usual_miss_um2 =
@@ -178,7 +186,8 @@ impl Fusion {
             return;
         };
         let reading_um = self.points.typical_um(errors_um).map(|error_um| error_um - offset_um);
-        let Some(reading_um) = reading_um.filter(|reading_um| reading_um.is_finite()) else {
+        let Some(reading_um) = reading_um.filter(|reading_um| reading_um.abs() < READING_MAX_UM)
+        else {
             return;
         };
         for _ in 0..skipped {
@@ -246,8 +255,10 @@ impl Policy for Fusion {
         } else {
             bank_um
         };
+        let last_was_sound = sound_chance >= SOUND_CHANCE_MIN;
+        let error_um = self.leaps.screened_um(error_um, last_was_sound, tool_is_unread);
         // One more reading tells a jump from a stray.
-        let probe = sound_chance < SOUND_CHANCE_MIN && self.unread.is_empty();
+        let probe = !last_was_sound && self.unread.is_empty();
         // Taking it from zero never gives a negative zero.
         Ok(Decision { probe, ..Decision::offset(0.0 - error_um) })
     }

@@ -91,11 +91,10 @@ pub struct Fitted {
 /// Half the width of an interval, from a quantile of the misses as in conformal prediction.
 ///
 /// The misses of one group are alike, so they are only as large a sample as there are groups. The quantile
-/// is therefore widened as Student's t widens a normal one. A lone group was checked in `folds` stretches.
-fn half_width(checked: &[HeldOutRow], groups: usize, folds: usize) -> f64 {
+/// is therefore widened as Student's t widens a normal one. A lone group says even less than two.
+fn half_width(checked: &[HeldOutRow], groups: usize) -> f64 {
     let misses: Vec<f64> = checked.iter().map(|row| row.miss().abs()).collect();
-    let samples = if groups > 1 { groups } else { folds.max(2) };
-    stats::quantile(&misses, COVERAGE) * student_ninety(samples as u64 - 1) / NINETY
+    stats::quantile(&misses, COVERAGE) * student_ninety(groups.max(2) as u64 - 1) / NINETY
 }
 
 /// The heading and the value of each of these columns that never changes.
@@ -137,7 +136,7 @@ impl Model {
             target: table.names()[data.roles.target].clone(),
             inputs: data.inputs,
             useful: scores.rmse < USEFUL_ERROR_SHARE * baseline_rmse,
-            half_width: half_width(&checked, data.group_names.len(), scores.folds),
+            half_width: half_width(&checked, data.group_names.len()),
             spread,
             importances,
             familiar: Some(familiar),

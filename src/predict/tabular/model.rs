@@ -2,7 +2,7 @@
 //!
 //! An interval grows with what is strange in a row. Let h be its half width for familiar inputs, s
 //! the deviation of the targets, e the root mean square of how far each input lies outside its
-//! trained range, m the share of importance that is missing, and u how much farther the row is from
+//! trained range (weighed by importance, if that is more), m the share of importance that is missing, and u how much farther the row is from
 //! training than a new group usually is, as a share of that. Then the half width is
 //!
 //! ```text
@@ -31,7 +31,7 @@ const NEW_MIX_STRANGENESS: f64 = 0.5;
 /// A value is held if its trend leads this many half widths beyond it...
 const HELD_HALF_WIDTHS: f64 = 0.25;
 /// ...or if it lies this many deviations of the targets beyond them all.
-const HELD_DEVIATIONS: f64 = 0.25;
+const HELD_DEVIATIONS: f64 = 0.1;
 
 /// What a model file holds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -205,7 +205,10 @@ impl Model {
         let missing_share: f64 =
             missing.iter().filter_map(|&input| self.importances.get(input)).sum();
 
-        let for_distance = DEVIATIONS_PER_RANGE * stats::rms(&excesses);
+        let weighted =
+            excesses.iter().zip(&self.importances).map(|(excess, share)| share * excess * excess);
+        let for_distance =
+            DEVIATIONS_PER_RANGE * stats::rms(&excesses).max(weighted.sum::<f64>().sqrt());
         let for_unknown = NINETY * (missing_share + strangeness * strangeness).sqrt();
         let doubt = libm::hypot(for_distance, for_unknown) * self.spread;
         let new_mix = strangeness > NEW_MIX_STRANGENESS && outside_inputs.is_empty();

@@ -101,6 +101,7 @@ impl AxialSlice {
         let inset_mm = corner_mm * (1.0 - sin_lead);
         let local_tool = Tool {
             diameter_mm: tool.diameter_mm - 2.0 * inset_mm,
+            corner_radius_mm: 0.0,
             pitch_deg: Vec::new(),
             wear: None,
             ..*tool
