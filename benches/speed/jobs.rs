@@ -1,8 +1,9 @@
 //! Whole jobs that have no peer, by the clock.
 
-use crate::harness::{Bench, elapsed_s};
+use crate::harness::{Bench, best_s, elapsed_s};
 use millrig::numeric::random::Random;
 use millrig::numeric::stats;
+use millrig::policy::{Observation, PolicySettings};
 use millrig::rig::{Answer, Event, Log, Observer, Stamped};
 use millrig::scenario::Source;
 use millrig::study::Run;
@@ -50,7 +51,38 @@ fn table(rows: usize) -> String {
     format!("run,y,a,b,c,d,e,f,g,h,i,j\n{}", (0..rows).map(row).collect::<String>())
 }
 
+/// The time that `fusion` takes over one pass with three features and five points.
+fn fusion_pass_s() -> f64 {
+    const PASSES: u64 = 10_000;
+    let mut random = Random::new(0, "bench", 0);
+    let mut policy = PolicySettings::default().build(20.0).unwrap();
+    let mut normals = |count: usize| Vec::from_iter((0..count).map(|_| random.normal()));
+    let of_pass = |pass: u64| {
+        [
+            Observation::Cut {
+                pass,
+                offset_um: 0.0,
+                features: normals(3),
+                estimate_um: Vec::new(),
+            },
+            Observation::Measured { pass, offset_um: 0.0, errors_um: normals(5) },
+        ]
+    };
+    let passes = Vec::from_iter((1..=PASSES).map(of_pass));
+    let all_s = best_s(3, || {
+        for [cut, measured] in &passes {
+            policy.decide(0.0).unwrap();
+            policy.observe(cut).unwrap();
+            policy.observe(measured).unwrap();
+        }
+    });
+    all_s / PASSES as f64
+}
+
 pub fn measure(bench: &mut Bench) {
+    if bench.wants("fusion") {
+        bench.alone("1,000 passes of fusion", 1e3 * fusion_pass_s());
+    }
     if bench.wants("jobs") {
         bench.alone(
             "run shape-c45",

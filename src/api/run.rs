@@ -99,7 +99,7 @@ fn run_once(request: &RunRequest, source: &Source, progress: &dyn Progress) -> R
     progress.starting()?;
     let own = request.own_policy.as_ref();
     let scenario = source.resolve(source.nominal().seed)?;
-    let margins = margins(&scenario);
+    let margins = margins(source.nominal());
     warn_of_chatter(&margins, progress);
     let passes = total_passes(&scenario);
     let wants_page = request.detail == Detail::Page;
@@ -108,6 +108,8 @@ fn run_once(request: &RunRequest, source: &Source, progress: &dyn Progress) -> R
     let mut observer = (Cancellation(progress), (PassCounter::new(progress, passes), capture));
     let mut run = simulate_under(own, scenario, &mut observer)?;
     let (mut cancellation, (mut counter, capture)) = observer;
+    // A lucky draw must not pass a cut that `cut` and `lobes` call not stable.
+    run.judged.check_stability(source.nominal());
     counter.catch_up(&run.judged.log);
     if let Some(own) = own {
         run.scenario.policy.name = own.name().into();

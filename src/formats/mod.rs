@@ -14,7 +14,7 @@ mod tables;
 pub use common::format::Format;
 pub(crate) use common::left_out::with_notes;
 pub(crate) use common::names::{listed, normalised, plain_name, words};
-pub(crate) use common::number::{is_number, is_quantity};
+pub(crate) use common::number::{is_number, is_quantity, quantity};
 pub(crate) use common::output::Output;
 pub use common::stored::{Stored, read_stored};
 pub(crate) use common::text::{ends_in, read_bytes, read_text};

@@ -132,6 +132,14 @@ impl Cut {
         Invalid::outside("radial_depth_mm", self.radial_depth_mm, diameter / 5000.0..=diameter)?;
         let deepest = tool.flute_length_mm.unwrap_or((20.0 * diameter).max(10.0));
         Invalid::outside("axial_depth_mm", self.axial_depth_mm, 0.001..=deepest)?;
+        // A rounded end is narrower than the tool, by this much on each side at the top of the cut.
+        let below_mm = (tool.corner_radius_mm - self.axial_depth_mm).max(0.0);
+        let inset_mm = tool.corner_radius_mm
+            - (tool.corner_radius_mm * tool.corner_radius_mm - below_mm * below_mm).sqrt();
+        let clear = format_args!(
+            "the tool does not reach the work: the width counts from its full diameter, and at this depth its rounded end is {inset_mm:.3} mm short of that"
+        );
+        Invalid::unless(self.radial_depth_mm > inset_mm, "radial_depth_mm", clear)?;
         Invalid::outside("length_mm", self.length_mm, 0.1..=20_000.0)?;
         Invalid::outside("air_s", self.air_s, 0.0..=60.0)?;
         Invalid::outside("offset_number", self.offset_number.unwrap_or(1), 1..=999)?;

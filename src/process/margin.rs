@@ -40,7 +40,9 @@ impl Setup {
     /// Whether a sharp tool chatters at this depth, by the very test that a pass makes.
     fn chatters_at(&self, depth_mm: f64) -> bool {
         let width_mm = self.cut.radial_depth_mm;
-        let mut widths_mm = vec![(MORE_STOCK * width_mm).min(self.tool.diameter_mm), width_mm];
+        // Test cuts were made on real blanks already.
+        let stock = if self.modes.are_corrected() { 1.0 } else { MORE_STOCK };
+        let mut widths_mm = vec![(stock * width_mm).min(self.tool.diameter_mm), width_mm];
         widths_mm.dedup();
         widths_mm.into_iter().any(|width_mm| {
             let mut setup = self.clone();

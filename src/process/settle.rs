@@ -79,6 +79,10 @@ pub fn settle(grid: &Arc<Grid>, engagement: &Engagement, teeth: &[Tooth], start:
         Start::Sudden { after, traced } => {
             let mut solver =
                 after.map_or_else(|| Solver::new(grid.clone()), |after| after.solver.clone());
+            // A limit from test cuts already holds what their entries did, so it gets no blow on top.
+            if after.is_none() && grid.setup.modes.are_corrected() {
+                ease_in(&mut solver, engagement, teeth);
+            }
             solver.set(engagement, teeth);
             suddenly(solver, Place::inside(engagement.along), traced)
         }
@@ -155,7 +159,8 @@ fn spell(grid: &Grid) -> usize {
     (revolutions as usize).clamp(SPELL_REVOLUTIONS_MIN, affordable)
 }
 
-fn gently(mut solver: Solver, engagement: &Engagement, teeth: &[Tooth]) -> Settled {
+/// Brings the load on over one spell.
+fn ease_in(solver: &mut Solver, engagement: &Engagement, teeth: &[Tooth]) {
     let place = Place::inside(engagement.along);
     let spell = spell(solver.grid());
     let mut softened = engagement.clone();
@@ -166,7 +171,12 @@ fn gently(mut solver: Solver, engagement: &Engagement, teeth: &[Tooth]) -> Settl
         solver.set(&softened, teeth);
         solver.revolve(place, false);
     }
+}
 
+fn gently(mut solver: Solver, engagement: &Engagement, teeth: &[Tooth]) -> Settled {
+    let place = Place::inside(engagement.along);
+    let spell = spell(solver.grid());
+    ease_in(&mut solver, engagement, teeth);
     let spells_max = (STEPS_MAX / solver.grid().steps / spell).clamp(SPELLS.0, SPELLS.1);
     let mut changes: Vec<f32> = Vec::new();
     while changes.len() < spells_max && changes.last().is_none_or(|&change| change > STEADY) {

@@ -19,10 +19,11 @@ pub fn forces(found: &Coefficients, flutes: usize) -> Document {
     } else {
         String::new()
     };
+    let suspicion = found.suspicion().map_or(String::new(), |text| format!("{text} "));
     let mut document = Document::new(
         "Cutting coefficients",
         None,
-        format!("Ktc is {} N/mm².{check}", doubted(found.estimates[0])),
+        format!("{suspicion}Ktc is {} N/mm².{check}", doubted(found.estimates[0])),
     );
     document.table(Table::new(
         &["Coefficient", "Value ± standard error"],

@@ -1,31 +1,19 @@
 //! The reports of `cut` and `lobes`.
 
+use super::margin::subject;
 use super::{Chart, Document, Style, Table, margin, number};
 use crate::numeric::stats;
 use crate::process::stability::{Lobe, deepest_mm};
 use crate::process::{Margin, Setup, SteadyCut, column};
 use serde::Serialize;
 
+pub use super::margin::OfCut;
+
 const NO_MODES: &str =
     "No modes were given, so the tool does not bend, and whether it chatters is unknown.";
 /// With more speeds than this, a table gives only the lowest limit and the highest, and the fragile
 /// limit, which takes a hundred times as long, is sought at the cut's own speed alone.
 pub const SPEEDS_LISTED_MAX: usize = 20;
-
-/// What was found for one cut of a part.
-#[derive(Clone, Debug, Serialize)]
-pub struct OfCut<T> {
-    /// The cut's name.
-    pub name: String,
-    /// Whether it has any modes. With none, no cut chatters, and its stability is unknown.
-    pub stability_known: bool,
-    /// What was found.
-    #[serde(flatten)]
-    pub found: T,
-    /// The cut.
-    #[serde(skip)]
-    pub setup: Setup,
-}
 
 /// The limit of stability of one cut.
 #[derive(Clone, Debug, Serialize)]
@@ -53,14 +41,6 @@ pub struct SpeedLimits {
     pub lower_depth_mm: Option<f64>,
     /// The deeper of those ends.
     pub upper_depth_mm: Option<f64>,
-}
-
-/// How a sentence begins that is about the cut which is nearest to chatter.
-pub(super) fn subject<T>(cuts: &[OfCut<T>], nearest: &OfCut<T>) -> String {
-    match cuts.len() {
-        1 => "The cut".into(),
-        count => format!("Of {count} cuts, the one nearest to chatter is {}. It", nearest.name),
-    }
 }
 
 fn state_of(cut: &OfCut<SteadyCut>) -> String {

@@ -1,6 +1,6 @@
 //! The report of one run.
 
-use super::physics::OfCut;
+use super::margin::OfCut;
 use super::{Document, Table, counted, margin, number, part, run_charts, signals};
 use crate::process::Margin;
 use crate::rig::Figure;

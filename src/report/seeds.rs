@@ -1,6 +1,6 @@
 //! The report of many runs of one scenario.
 
-use super::physics::OfCut;
+use super::margin::OfCut;
 use super::{Document, Table, counted, number, part, percent, run_charts};
 use crate::numeric::confidence::{Interval, Tally, upper_bound};
 use crate::part::Capability;

@@ -67,6 +67,15 @@ pub fn document(widths: &[TestedWidth]) -> Document {
             miss(first.left_out)
         );
     }
+    if first
+        .speeds
+        .iter()
+        .all(|speed| speed.cuts.stable_mm.is_none() || speed.cuts.chatter_mm.is_none())
+    {
+        headline =
+            "No speed has both a stable and a chattering cut, so these tests only bound the limit."
+                .into();
+    }
     let mut document = Document::new("Test cuts", None, headline);
     let mut scores = Vec::new();
     for width in widths {

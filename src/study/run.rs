@@ -5,6 +5,8 @@ use crate::machine::simulated::{Simulated, Truth};
 use crate::rig::{Check, Checks, Log, Observer, Plan, PolicyMaker, Summary, Verdict, drive};
 use crate::scenario::Scenario;
 
+const STABILITY: &str = "stability";
+
 /// A log with its figures and its verdict.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Judged {
@@ -35,15 +37,17 @@ impl Judged {
     }
 
     /// Fails a run that has a cut which is not stable, though these blanks did not make it chatter.
-    fn check_stability(&mut self, scenario: &Scenario) {
-        if self.summary.chatter > 0.0 {
+    pub(crate) fn check_stability(&mut self, scenario: &Scenario) {
+        let is_known =
+            self.summary.chatter > 0.0 || self.checks.iter().any(|check| check.name == STABILITY);
+        if is_known || scenario.checks.chatter > 0.0 {
             return;
         }
         let unstable = scenario.setups().iter().filter(|(_, setup)| !setup.is_stable()).count();
         if unstable > 0 {
             self.checks.push(Check::at_most(
-                "stability",
-                "Cuts that are not stable",
+                STABILITY,
+                "Cuts not stable, as given or as drawn",
                 unstable as f64,
                 0.0,
             ));
@@ -95,7 +99,7 @@ impl Run {
             }
         }
         let mut judged = Judged::new(log, scenario.plan(), &scenario.checks);
-        if !truth.is_empty() && scenario.checks.chatter == 0.0 {
+        if !truth.is_empty() {
             judged.check_stability(&scenario);
         }
         Self { judged, scenario, truth }

@@ -213,6 +213,16 @@ fn a_ball_end_s_coefficients_and_size_effect_come_back_from_cuts_that_all_differ
     ] {
         assert_near(&found["material"][key], expected, share);
     }
+    let warns = |found: &Value| found["unidentified"].to_string().contains("Check the scenario's");
+    assert!(
+        !warns(&found)
+            && warns(&millrig_in(folder.path(), &format!("{line} --set tool.flutes=3")).json())
+    );
+    assert!(
+        millrig_in(folder.path(), "cut ball.yaml --set cut.radial_depth_mm=0.3")
+            .stderr
+            .contains("does not reach")
+    );
     assert!(millrig_in(folder.path(), &line.replace("3,2,4,3", "3,2")).stderr.contains("give 4"));
 }
 

@@ -164,6 +164,32 @@ fn test_cuts_find_the_lobes_of_a_machine_that_its_tap_test_missed() {
     };
     assert!(fitted.iter().zip(&truth).filter(holds).count() >= 34);
 
+    // Some seeds draw a deeper limit than the tests allow.
+    let beyond = format!(
+        "--set cut.spindle_rpm=6100 --set cut.axial_depth_mm={} --set passes=1 --set cut.length_mm=20",
+        1.03 * depth_mm(&fitted[0])
+    );
+    for seed in 1..=4 {
+        let run = millrig_in(
+            folder.path(),
+            &format!("run fitted.yaml {beyond} --policy none --seed {seed} --json"),
+        )
+        .json();
+        assert!(
+            run["checks"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(|check| check["name"] == "stability" || check["name"] == "chatter")
+        );
+    }
+
+    write(folder.path(), "tests.csv", "rpm,ap,Radial immersion,result\n6000,1,0.5,light chatter\n");
+    assert!(
+        millrig_in(folder.path(), "calibrate cuts tests.csv --scenario tap.yaml")
+            .stderr
+            .contains("may be the width")
+    );
     write(folder.path(), "tests.csv", table.replacen("Yes", "perhaps", 1));
     let refused = millrig_in(folder.path(), "calibrate cuts tests.csv --scenario tap.yaml");
     assert!(
@@ -196,4 +222,33 @@ fn published_test_cuts_overrule_their_tap_test() {
     assert!(misses("before_mm").0 > 2.0);
     assert!(misses("left_out_mm").0 < 1.35, "{:?}", misses("left_out_mm"));
     assert_eq!(misses("fitted_mm").1, 0);
+
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "tested.yaml", found["fragment"].to_string());
+    let job = write(
+        folder.path(),
+        "job.yaml",
+        format!(
+            "extends: ['{}', tested.yaml]",
+            root().join("tests/chatter/slender.yaml").display()
+        ),
+    );
+    let mut setup = millrig::scenario::Source::open(job.to_str().unwrap())
+        .unwrap()
+        .nominal()
+        .setups()
+        .remove(0)
+        .1;
+    let mut wrong = Vec::new();
+    for speed in found["speeds"].as_array().unwrap() {
+        for (key, was_stable) in [("stable_mm", true), ("chatter_mm", false)] {
+            setup.cut.spindle_rpm = speed["spindle_rpm"].as_f64().unwrap();
+            setup.cut.axial_depth_mm = speed[key].as_f64().unwrap();
+            wrong.extend(
+                (setup.is_stable() != was_stable).then_some((setup.cut.spindle_rpm, was_stable)),
+            );
+        }
+    }
+    // A stable cut that lay close to the limit may be called fragile, but none that chattered passes.
+    assert!(wrong.len() <= 3 && wrong.iter().all(|(_, was_stable)| *was_stable), "{wrong:?}");
 }

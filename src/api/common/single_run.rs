@@ -19,7 +19,7 @@ pub struct SingleRun {
     pub uncompensated: Option<Run>,
     /// What was simulated and what was real, in words.
     pub basis: String,
-    /// How far each cut is from chatter, if it was simulated with modes.
+    /// How far each cut is from chatter, with every range at its centre, if it was simulated with modes.
     pub margins: Vec<OfCut<Margin>>,
     /// The name of its scenario or recording.
     pub(in crate::api) name: String,

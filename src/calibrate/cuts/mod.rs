@@ -10,7 +10,7 @@ pub use curve::Bracket;
 pub use search::Change;
 pub use table::TestCut;
 
-use super::Estimate;
+use super::{Estimate, LIMIT_ERRORS};
 use crate::numeric::confidence::{NINETY, student_ninety};
 use crate::numeric::stats;
 use crate::process::{Direction, LIMIT_FACTORS, Mode, Modes, Setup};
@@ -118,6 +118,8 @@ pub struct TestedWidth {
     pub before: Option<Agreement>,
     /// How the fit does, at speeds that it has not seen.
     pub left_out: Option<Agreement>,
+    /// The speeds at which a cut was stable though a shallower one chattered. The chatter counts.
+    pub conflicts_rpm: Vec<f64>,
     /// Each speed.
     pub speeds: Vec<TestedSpeed>,
     /// The cut of these tests, with the changed modes.
@@ -142,6 +144,12 @@ fn bracket(cuts: &[&TestCut]) -> Bracket {
         stable_mm: depths_mm(false).filter(is_shallower).reduce(f64::max),
         chatter_mm,
     }
+}
+
+fn conflicts(bracket: &Bracket, cuts: &[&TestCut]) -> bool {
+    cuts.iter().any(|test| {
+        !test.chatters && bracket.chatter_mm.is_some_and(|mm| test.cut.axial_depth_mm >= mm)
+    })
 }
 
 fn depth_doubt(speeds: &[TestedSpeed]) -> f64 {
@@ -218,6 +226,12 @@ impl TestedWidth {
             depth_doubt: depth_doubt(&speeds),
             before: Agreement::of(&speeds, |speed| Some(speed.before_mm)),
             left_out: Agreement::of(&speeds, |speed| speed.left_out_mm),
+            conflicts_rpm: brackets
+                .iter()
+                .zip(&by_speed)
+                .filter(|(its, cuts)| conflicts(its, cuts))
+                .map(|(its, _)| its.spindle_rpm)
+                .collect(),
             speeds,
             fitted,
             tapped,
@@ -271,6 +285,13 @@ impl TestedWidth {
             unknown.push(
                 "No cut was stable, so the limit may be far shallower; cut less deep.".into(),
             );
+        }
+        if !self.conflicts_rpm.is_empty() {
+            let speeds = Vec::from_iter(self.conflicts_rpm.iter().map(f64::to_string)).join(", ");
+            unknown.push(format!("At {speeds} rpm, a cut was stable though one no deeper chattered; the limit was put below the chatter."));
+        }
+        if self.depth_doubt * LIMIT_ERRORS > 1.0 {
+            unknown.push(format!("The limit is in doubt by {:.0}%, and its range can hold only {:.0}%, so the band of the lobes is too narrow.", 100.0 * self.depth_doubt, 100.0 / LIMIT_ERRORS));
         }
         if !self.follows_lobes {
             unknown.push("The cuts refute the shape of the lobes, so the limit runs straight between the tested speeds, and a dip between two of them is not seen.".into());

@@ -1,16 +1,36 @@
 //! Reads a table of test cuts.
 
-use crate::formats::{Dimension, Table, listed, plain_name, unit_of};
+use crate::formats::{Dimension, Table, listed, plain_name, quantity, unit_of};
 use crate::process::{Cut, Direction, Setup};
 use crate::{Error, Result};
 
 const ROWS_MAX: usize = 2000;
 const SPEED_HEADINGS: [&str; 7] =
     ["spindle_rpm", "rpm", "speed_rpm", "spindle_speed", "spindle_speed_rpm", "speed", "n"];
-const DEPTH_HEADINGS: [&str; 6] =
-    ["axial_depth", "depth", "ap", "axial_depth_of_cut", "depth_of_cut", "doc"];
-const WIDTH_HEADINGS: [&str; 6] =
-    ["radial_depth", "width", "ae", "radial_depth_of_cut", "width_of_cut", "woc"];
+const DEPTH_HEADINGS: [&str; 9] = [
+    "axial_depth",
+    "depth",
+    "ap",
+    "axial_depth_of_cut",
+    "depth_of_cut",
+    "axial_doc",
+    "adoc",
+    "stepdown",
+    "doc",
+];
+const WIDTH_HEADINGS: [&str; 9] = [
+    "radial_depth",
+    "width",
+    "ae",
+    "radial_depth_of_cut",
+    "width_of_cut",
+    "radial_doc",
+    "rdoc",
+    "stepover",
+    "woc",
+];
+/// A heading with one of these in it may be of the width, and so must not be passed over.
+const WIDTH_WORDS: [&str; 6] = ["radial", "width", "step", "immersion", "engagement", "breite"];
 const FEED_HEADINGS: [&str; 2] = ["feed_per_tooth", "fz"];
 const LENGTH_ENDINGS: [&str; 4] = ["_mm", "", "_in", "_um"];
 const RESULT_HEADINGS: [&str; 9] =
@@ -19,6 +39,7 @@ const STABLE_WORDS: [&str; 6] = ["stable", "s", "ok", "good", "nochatter", "stab
 /// A cut on the brink counts as one that chatters.
 const CHATTER_WORDS: [&str; 8] =
     ["chatter", "chatters", "chattering", "chattered", "unstable", "c", "marginal", "rattern"];
+const CHATTER_GRADES: [&str; 7] = ["light", "slight", "mild", "some", "heavy", "strong", "severe"];
 const YES_WORDS: [&str; 4] = ["yes", "y", "true", "1"];
 const NO_WORDS: [&str; 4] = ["no", "n", "false", "0"];
 
@@ -36,6 +57,14 @@ fn seek(table: &Table, headings: &[&str], endings: &[&str]) -> Result<Option<usi
         .iter()
         .flat_map(|heading| endings.iter().map(move |ending| format!("{heading}{ending}")));
     names.find_map(|name| table.find(&name).transpose()).transpose()
+}
+
+/// The number in a cell that must have one.
+fn filled(table: &Table, row: usize, column: usize) -> Result<f64> {
+    let number = Some(table.number(row, column)?).filter(|number| !number.is_nan());
+    number.ok_or_else(|| {
+        table.fault(row, format_args!("`{}` is empty; fill it in", table.names()[column]))
+    })
 }
 
 /// A column of lengths, with the millimetres in its unit.
@@ -64,7 +93,9 @@ impl LengthColumn {
     }
 
     fn value_mm(self, table: &Table, row: usize) -> Result<f64> {
-        Ok(table.number(row, self.place)? * self.unit_mm)
+        let in_cell = quantity(table.text(row, self.place), table.decimal_mark())
+            .and_then(|(value, unit)| Some(1e3 * value * unit.size_as(Dimension::LENGTH)?));
+        in_cell.map_or_else(|| Ok(filled(table, row, self.place)? * self.unit_mm), Ok)
     }
 }
 
@@ -75,8 +106,9 @@ fn chatters(table: &Table, row: usize, column: usize) -> Result<bool> {
     let heading = plain_name(&table.names()[column]);
     let yes_chatters = heading.starts_with("chatter");
     let asks = yes_chatters || heading == "stable";
-    if is_among(&CHATTER_WORDS) || is_among(&STABLE_WORDS) {
-        Ok(is_among(&CHATTER_WORDS))
+    let is_graded = CHATTER_GRADES.iter().any(|grade| word.strip_prefix(grade) == Some("chatter"));
+    if is_graded || is_among(&CHATTER_WORDS) || is_among(&STABLE_WORDS) {
+        Ok(!is_among(&STABLE_WORDS))
     } else if asks && (is_among(&YES_WORDS) || is_among(&NO_WORDS)) {
         Ok(is_among(&YES_WORDS) == yes_chatters)
     } else {
@@ -139,6 +171,18 @@ impl TestCut {
             (0..table.names().len()).partition(|&column| used.contains(&Some(column)));
         let named =
             |columns: &[usize]| listed(columns.iter().map(|&column| &table.names()[column]));
+        let may_be_width = |&&column: &&usize| {
+            WIDTH_WORDS.iter().any(|word| plain_name(&table.names()[column]).contains(word))
+        };
+        if let Some(&column) = unused.iter().find(may_be_width).filter(|_| width.is_none()) {
+            let name = &table.names()[column];
+            return Err(Error::file(
+                table.path(),
+                format_args!(
+                    "`{name}` may be the width; give that as a length under `radial_depth_mm`, or delete the column"
+                ),
+            ));
+        }
         notes.extend(table.account());
         notes.push(format!(
             "{} cuts were taken from {}, and all else from the scenario",
@@ -152,7 +196,7 @@ impl TestCut {
         let of_row = |row: usize| {
             let usual = &setup.cut;
             let cut = Cut {
-                spindle_rpm: table.number(row, speed)?,
+                spindle_rpm: filled(table, row, speed)?,
                 axial_depth_mm: depth.value_mm(table, row)?,
                 radial_depth_mm: width
                     .map_or(Ok(usual.radial_depth_mm), |its| its.value_mm(table, row))?,

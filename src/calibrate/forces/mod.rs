@@ -9,6 +9,7 @@ pub use test_cut::Test;
 pub use waveform::bin_angles;
 
 use super::Estimate;
+use crate::numeric::stats;
 use identify::KTC_MIN_N_MM2;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -23,6 +24,8 @@ const CUTTING_MAX_N_MM2: f64 = 5e4;
 const EDGE_MAX_N_MM: f64 = 2e3;
 /// A feed whose force the others miss by more than this is pointed out.
 const CURVED_PERCENT: f64 = 10.0;
+/// So are waveforms that miss by this share of their swing.
+const WAVEFORM_MISS_MAX: f64 = 0.8;
 
 /// One record, measured and simulated.
 #[derive(Clone, Debug, Serialize)]
@@ -79,13 +82,41 @@ impl Coefficients {
         json!({ "material": material })
     }
 
+    /// Why the scenario may not be that of the recordings, if there is a sign of that.
+    pub fn suspicion(&self) -> Option<&'static str> {
+        let mut misses = 0.0;
+        let mut swings = 0.0;
+        for [measured, simulated] in self.compared.iter().map(|record| &record.waveforms) {
+            for (measured, simulated) in measured.iter().zip(simulated) {
+                let differences =
+                    Vec::from_iter(measured.iter().zip(simulated).map(|(one, other)| one - other));
+                misses += stats::deviation(&differences);
+                swings += stats::deviation(simulated);
+            }
+        }
+        let [ktc, krc, ..] = self.straight;
+        if krc > ktc {
+            Some(
+                "The radial coefficient is above the tangential one, which is rare. Check the scenario's direction of milling.",
+            )
+        } else if misses > WAVEFORM_MISS_MAX * swings {
+            Some(
+                "The measured waveforms are unlike the simulated ones. Check the scenario's flutes, speed and direction, and that the cuts did not chatter.",
+            )
+        } else {
+            None
+        }
+    }
+
     /// What such recordings cannot tell.
     pub fn unidentified(&self) -> Vec<String> {
         let scope = "The coefficients hold for this tool and state of wear, and are the same at every speed; \
             edge coefficients include any worn flank.";
         let not_fitted = "Runout and the machine's modes are not fitted, \
             and the dynamometer's axes are taken to be square to the feed.";
-        let mut unknown = vec![scope.to_string(), not_fitted.to_string()];
+        let mut unknown = Vec::from_iter(
+            self.suspicion().into_iter().chain([scope, not_fitted]).map(String::from),
+        );
         for feed in self.compared.iter().filter(|feed| feed.error_percent > CURVED_PERCENT) {
             let feed_mm = feed.feed_per_tooth_mm;
             unknown.push(format!(

@@ -108,6 +108,11 @@ impl Table {
         Ok(self)
     }
 
+    /// The decimal mark of its numbers.
+    pub fn decimal_mark(&self) -> char {
+        self.mark
+    }
+
     /// The format of its file.
     pub fn format(&self) -> Format {
         self.format

@@ -28,11 +28,11 @@ use crate::numeric::wide::Wide;
 
 // φ, a, b and ν above. Forgetting lets the bank follow a process that changes.
 const SCORE_FORGETTING: f64 = 0.99;
-const LIKELIHOOD_POWER: f64 = 0.93;
-const FORECAST_POWER: f64 = 0.42;
+const LIKELIHOOD_POWER: f64 = 1.1;
+const FORECAST_POWER: f64 = 0.36;
 const FORECAST_FREEDOM: f64 = 4.9;
-/// The largest ρ. It is a little over one, since a covariate may still be on its way.
-const PERSISTENCE_MAX: f64 = 1.2;
+/// The largest ρ.
+const PERSISTENCE_MAX: f64 = 1.0;
 
 /// A group's forecast of one pass, kept until that is read.
 #[derive(Clone, Default)]
@@ -163,19 +163,26 @@ impl FilterGroup {
         }
     }
 
-    /// The miss of a reading under each history, less what the covariates explain.
+    /// The states of what the covariates leave of the error, and a reading's miss of them.
     #[inline(always)]
-    fn misses_um(&mut self, reading_um: f64, covariates: &Covariates) -> [Wide; KINDS] {
+    fn unexplained(
+        &mut self,
+        reading_um: f64,
+        covariates: &Covariates,
+    ) -> (SeriesStates, [Wide; KINDS]) {
+        let mut unexplained = self.error;
         let mut misses_um = [Wide::ZERO; KINDS];
-        for (history, miss_um) in misses_um.iter_mut().enumerate() {
+        for history in 0..KINDS {
             self.inputs.clear();
-            for (states, value) in self.covariates.iter().zip(covariates.all()) {
-                self.inputs.push(innovation(value, states[history].level()));
+            for (index, value) in covariates.all().enumerate() {
+                let state = &self.covariates[index][history];
+                unexplained[history].add(state, Wide::ZERO - self.explaining.coefficient(index));
+                self.inputs.push(innovation(value, state.level()));
             }
-            *miss_um = innovation(reading_um, self.error[history].level())
+            misses_um[history] = innovation(reading_um, self.error[history].level())
                 - self.explaining.predict(&self.inputs);
         }
-        misses_um
+        (unexplained, misses_um)
     }
 
     /// Moves on to the oldest unread pass, and takes its reading if it has one.
@@ -187,7 +194,7 @@ impl FilterGroup {
         }
         let Some(reading_um) = step.reading_um else { return };
         let is_first = !self.histories.has_read;
-        let misses_um = self.misses_um(reading_um, step.covariates);
+        let (unexplained, misses_um) = self.unexplained(reading_um, step.covariates);
         let (noise_um2, variance) = self.histories.variances();
         let innovation_um = innovation(reading_um, self.histories.mean(&self.error).level());
         self.inputs.clear();
@@ -195,7 +202,8 @@ impl FilterGroup {
             self.inputs.push(innovation(value, self.histories.mean(states).level()));
         }
 
-        let likelihood = self.histories.read(&self.priors, misses_um, reading_um, &mut self.error);
+        let likelihood = self.histories.read(&self.priors, &unexplained, misses_um);
+        self.histories.update(&mut self.error, reading_um);
         for (states, value) in self.covariates.iter_mut().zip(step.covariates.all()) {
             self.histories.update(states, value);
         }

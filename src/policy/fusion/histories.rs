@@ -30,9 +30,11 @@ const FREEDOMS: [f64; KINDS] = [7.0, 3.0, 5.0];
 /// Γ((ν + 1) / 2) / (Γ(ν / 2) √(ν π)), the height of each density.
 const PEAK_DENSITIES: [f64; KINDS] = [0.38499, 0.36755, 0.37961];
 /// The rates that a filter starts with count as this many readings...
-const PRIOR_RATE_READINGS: f64 = 7.2;
+const PRIOR_RATE_READINGS: f64 = 6.6;
 /// ...and its first size of each kind as this many of that kind.
 const PRIOR_SIZE_READINGS: [f64; KINDS] = [0.65, 2.9, 3.0];
+/// A jump grows likelier with the passes between two readings, up to this many.
+const JUMP_PASSES_MAX: f64 = 10.0;
 /// The share of its counts that a history keeps at each reading.
 const COUNT_FORGETTING: f64 = 0.986;
 /// Keeps readings that never change from giving an endless likelihood.
@@ -87,9 +89,15 @@ pub(super) fn robust_weight(kind: usize, square: Wide) -> Wide {
 }
 
 impl History {
-    /// The three branches for a reading with this miss, or for the first reading of all.
+    /// The three branches for a reading with this miss, which comes so many passes after the last.
     #[inline(always)]
-    fn branches(&self, priors: &Priors, miss_um: Wide, is_first: bool) -> [Branch; KINDS] {
+    fn branches(
+        &self,
+        priors: &Priors,
+        miss_um: Wide,
+        passes: f64,
+        is_first: bool,
+    ) -> [Branch; KINDS] {
         let with_level = self.covariance.with_level();
         let sound_variance = with_level.level() + 1.0;
         let per_noise = self.variances_um2[SOUND].recip();
@@ -102,7 +110,9 @@ impl History {
                 if kind == SOUND { Wide::ZERO } else { self.variances_um2[kind] * per_noise };
             let precision_um2 = per_noise / (sound_variance + extra);
             let square = miss_um.squared() * precision_um2;
-            let count = self.counts[kind] + priors.rates[kind] * PRIOR_RATE_READINGS;
+            // A stray comes with a reading, but a jump may come with any pass.
+            let chances = if kind == JUMP { passes.min(JUMP_PASSES_MAX) } else { 1.0 };
+            let count = self.counts[kind] + priors.rates[kind] * (PRIOR_RATE_READINGS * chances);
             let weight = robust_weight(kind, square);
             // Student's tails are those of a variance that is itself in doubt, and a far miss shows it large.
             extra = extra / weight.min(1.0);
@@ -129,6 +139,8 @@ pub(super) struct Histories {
     each: [History; KINDS],
     /// Those of the newest reading, by the history that they came from and then by their kind.
     branches: [[Branch; KINDS]; KINDS],
+    /// The passes since the last reading.
+    unread: f64,
     pub has_read: bool,
 }
 
@@ -140,7 +152,7 @@ impl Histories {
             counts: [Wide::ZERO; KINDS],
             variances_um2: priors.deviations_um.map(Wide::squared),
         };
-        Self { each: from_fn(history), branches: Default::default(), has_read: false }
+        Self { each: from_fn(history), branches: Default::default(), unread: 0.0, has_read: false }
     }
 
     /// The chance that the last reading was of this kind.
@@ -174,23 +186,24 @@ impl Histories {
     /// Moves on by one pass.
     #[inline(always)]
     pub fn predict(&mut self, priors: &Priors, new_tool: bool) {
+        self.unread += 1.0;
         for history in &mut self.each {
             history.covariance.predict(priors, new_tool);
         }
     }
 
-    /// Takes in a reading, with its miss under each history, and gives its likelihood. Every other series
-    /// must then be passed to [`Self::update`].
+    /// Takes in a reading and gives its likelihood. It is given by the states of what the covariates leave of
+    /// the error, and by its miss of those. Every series must then be passed to [`Self::update`].
     #[inline(always)]
     pub fn read(
         &mut self,
         priors: &Priors,
+        unexplained: &SeriesStates,
         misses_um: [Wide; KINDS],
-        reading_um: f64,
-        errors: &mut SeriesStates,
     ) -> Wide {
         for (from, miss_um) in misses_um.into_iter().enumerate() {
-            self.branches[from] = self.each[from].branches(priors, miss_um, !self.has_read);
+            self.branches[from] =
+                self.each[from].branches(priors, miss_um, self.unread, !self.has_read);
         }
         let mut chances = [Wide::ZERO; KINDS];
         for (kind, chance) in chances.iter_mut().enumerate() {
@@ -204,27 +217,32 @@ impl Histories {
         }
         let likelihood = chances[SOUND] + chances[STRAY] + chances[JUMP];
 
-        let errors_before = *errors;
-        self.update(errors, reading_um);
         let before = self.each;
         for kind in 0..KINDS {
-            self.each[kind] = self.merged(kind, &before, &errors_before, &errors[kind], reading_um);
+            self.each[kind] = self.merged(kind, &before, unexplained, misses_um);
             self.each[kind].chance = chances[kind] / likelihood;
         }
+        self.unread = 0.0;
         self.has_read = true;
         likelihood
     }
 
-    /// The history that the three branches of one kind make, whose mean state is `mean`.
+    /// The history that the three branches of one kind make.
     #[inline(always)]
     fn merged(
         &self,
         kind: usize,
         before: &[History; KINDS],
-        errors_before: &SeriesStates,
-        mean: &TrendState,
-        reading_um: f64,
+        unexplained: &SeriesStates,
+        misses_um: [Wide; KINDS],
     ) -> History {
+        let mut states = *unexplained;
+        let mut mean = TrendState::default();
+        for (from, state) in states.iter_mut().enumerate() {
+            let branch = &self.branches[from][kind];
+            state.add(&branch.with_level, misses_um[from] * branch.precision);
+            mean.add(state, branch.share);
+        }
         let mut merged = History::default();
         for (from, history) in before.iter().enumerate() {
             let branch = &self.branches[from][kind];
@@ -240,9 +258,8 @@ impl Histories {
                 .covariance
                 .add_square(&branch.with_level, Wide::ZERO - branch.share * branch.precision);
 
-            let mut apart = errors_before[from];
-            apart.add(&branch.with_level, innovation(reading_um, apart.level()) * branch.precision);
-            apart.add(mean, Wide::from(-1.0));
+            let mut apart = states[from];
+            apart.add(&mean, Wide::from(-1.0));
             merged.covariance.add_square(&apart, branch.share / history.variances_um2[SOUND]);
         }
         merged.covariance.symmetrise();
@@ -252,7 +269,7 @@ impl Histories {
         merged
     }
 
-    /// Takes in the value that a series had in the pass of the newest reading, with the gains of the error.
+    /// Takes in the value that a series had in the pass of the newest reading.
     #[inline(always)]
     pub fn update(&self, states: &mut SeriesStates, value: f64) {
         let before = *states;

@@ -4,7 +4,7 @@
 //! or a jump, where waiting spoils it only for a jump.
 
 /// A leap is this many tolerances from the forecast, and this many usual misses...
-const LEAP_TOLERANCES: f64 = 3.0;
+const LEAP_TOLERANCES: f64 = 5.0;
 const LEAP_MISSES: f64 = 6.0;
 /// ...and this many times the greatest that has proved true.
 const LEAP_GROWTH: f64 = 1.5;

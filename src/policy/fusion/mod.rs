@@ -41,7 +41,7 @@ use rivals::{Forecasts, Rivals};
 use std::collections::VecDeque;
 
 /// Before any reading, a forecast is taken to miss by this share of the tolerance.
-const FIRST_MISS_TOLERANCES: f64 = 0.14;
+const FIRST_MISS_TOLERANCES: f64 = 0.13;
 /// The weight of the last miss in the usual one, where it counts as at most this many of those squared.
 const MISS_SMOOTHING: f64 = 0.15;
 const MISS_SQUARES_MAX: f64 = 9.0;

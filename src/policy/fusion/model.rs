@@ -23,11 +23,11 @@ const STATES: usize = 4;
 /// Nothing is known of the machine's level before the first reading.
 const DIFFUSE_VARIANCE: f64 = 1e9;
 /// Wear is taken to cause this share of the level's wander, and the machine the rest.
-const TOOL_WANDER_SHARE: f64 = 0.6;
+const TOOL_WANDER_SHARE: f64 = 0.75;
 /// The variance of the machine's slope over that of the tool's.
 const MACHINE_SLOPE_RATIO: f64 = 0.3;
 // A new tool is set to about this many readings' variance, and so many passes' wander on top of that.
-const SETTING_VARIANCE: f64 = 3.0;
+const SETTING_VARIANCE: f64 = 5.0;
 const SETTING_PASSES: f64 = 3.0;
 
 /// Some passes that are yet to be read.

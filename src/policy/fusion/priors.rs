@@ -1,26 +1,30 @@
 //! What the filters assume before any reading. Each has one drift and one temperament.
+//!
+//! These numbers, and the weights of the other files, were fitted together on simulated plants and on the
+//! logs that the manual names.
 
 use crate::numeric::wide::{WIDTH, Wide};
 
 /// The variance that a pass adds to the level, in units of that of the noise. It goes from a process
 /// that stands still to one that outruns the noise.
-const WANDERS: [f64; 5] = [0.002, 0.03, 0.2, 1.0, 4.2];
+const WANDERS: [f64; 5] = [0.002, 0.03, 0.2, 1.0, 4.3];
 /// The slope's first variance in the same unit, from no trend at all to wear that runs away...
-const SLOPES: [f64; 4] = [1e-06, 0.02, 1.0, 30.0];
+const SLOPES: [f64; 4] = [1e-6, 0.02, 1.3, 44.0];
 /// ...and the variance that a pass adds to each.
-const SLOPE_WANDERS: [f64; 4] = [1e-09, 1e-05, 0.003, 0.28];
+const SLOPE_WANDERS: [f64; 4] = [1e-9, 1e-5, 0.003, 0.2];
 /// How likely each wander and each slope is at first.
-const WANDER_ODDS: [f64; 5] = [1.0, 1.5, 0.3, 0.41, 0.83];
-const SLOPE_ODDS: [f64; 4] = [1.0, 0.81, 0.074, 0.079];
+const WANDER_ODDS: [f64; 5] = [1.0, 0.98, 0.2, 0.19, 0.39];
+const SLOPE_ODDS: [f64; 4] = [1.0, 0.43, 0.065, 0.11];
 
-// The four temperaments. Half expect a fine gauge and half a coarse one. Half expect many strays and
-// small jumps, and half few strays and large jumps. Deviations are in tolerances.
-const NOISES: [f64; 4] = [0.019, 0.019, 0.17, 0.17];
-const STRAYS: [f64; 4] = [1.8, 0.84, 1.8, 0.84];
-const JUMPS: [f64; 4] = [0.29, 1.6, 0.29, 1.6];
-const STRAY_RATES: [f64; 4] = [0.26, 0.0063, 0.26, 0.0063];
-const JUMP_RATES: [f64; 4] = [0.013, 0.047, 0.013, 0.047];
-const TEMPERAMENT_ODDS: [f64; 4] = [1.0, 4.0, 1.4, 0.89];
+// The four temperaments. The first two expect a fine gauge, and the others a coarse one. In each pair, the
+// first expects many strays and small jumps, and the second few strays and larger jumps. Deviations are in
+// tolerances.
+const NOISES: [f64; 4] = [0.023, 0.025, 0.11, 0.13];
+const STRAYS: [f64; 4] = [0.27, 0.66, 1.6, 0.59];
+const JUMPS: [f64; 4] = [0.19, 0.45, 0.29, 1.2];
+const STRAY_RATES: [f64; 4] = [0.091, 0.0054, 0.21, 0.0055];
+const JUMP_RATES: [f64; 4] = [0.019, 0.025, 0.012, 0.03];
+const TEMPERAMENT_ODDS: [f64; 4] = [1.0, 3.4, 0.78, 1.4];
 const TEMPERAMENTS: usize = NOISES.len();
 /// One group of filters has this many drifts, each with every temperament.
 pub(super) const DRIFTS_PER_GROUP: usize = WIDTH / TEMPERAMENTS;

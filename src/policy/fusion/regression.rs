@@ -17,7 +17,7 @@ pub(super) const FORGETTING: f64 = 0.985;
 /// k in the equation above: an input must outweigh this many rows that say it is useless.
 const PRIOR_ROWS: f64 = 0.7;
 /// c in the equation above: what chance alone explains, in variances of the residual.
-const CHANCE: f64 = 1.5;
+const CHANCE: f64 = 1.0;
 /// An input beyond this many of its usual sizes is wild, and counts as this large.
 const INPUT_MAX_SIZES: f64 = 8.0;
 /// Inputs that are mostly noise can get large coefficients that cancel, until one day they do not. So
@@ -67,6 +67,11 @@ impl Regression {
             input_limits: zeros,
             ..Self::default()
         }
+    }
+
+    #[inline(always)]
+    pub fn coefficient(&self, input: usize) -> Wide {
+        self.coefficients[input]
     }
 
     /// The prediction from the first inputs, with any others taken as zero.

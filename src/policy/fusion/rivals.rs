@@ -15,9 +15,9 @@ const GAINS: [f64; 6] = [0.1, 0.2, 0.35, 0.5, 0.75, 1.0];
 /// The bank, and then each EWMA.
 const FORECASTERS: usize = 1 + GAINS.len();
 const BANK: usize = 0;
-const ODDS: [f64; FORECASTERS] = [1.0, 0.04, 0.04, 0.011, 0.011, 0.018, 0.018];
+const ODDS: [f64; FORECASTERS] = [1.0, 0.036, 0.036, 0.0066, 0.0066, 0.013, 0.013];
 // η, c, b and ν above.
-const SHARPNESS: f64 = 0.2;
+const SHARPNESS: f64 = 0.17;
 const PRIOR_MISSES: f64 = 0.95;
 const STUDENT_POWER: f64 = 0.64;
 const STUDENT_FREEDOM: f64 = 4.3;
