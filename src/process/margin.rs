@@ -32,9 +32,10 @@ pub struct Margin {
 }
 
 impl Setup {
-    fn critical_depth_mm(&self) -> Option<f64> {
+    /// The linear limit at its own speed. The search may end once it has passed `enough_mm`.
+    fn critical_depth_mm(&self, enough_mm: f64) -> Option<f64> {
         // A spindle that is too slow for the lobes is still judged in the time domain.
-        stability::lobes(self, &[self.cut.spindle_rpm]).ok()?[0].critical_depth_mm
+        stability::lobes_up_to(self, &[self.cut.spindle_rpm], enough_mm).ok()?[0].critical_depth_mm
     }
 
     /// Whether a sharp tool chatters at this depth, by the very test that a pass makes.
@@ -69,7 +70,7 @@ impl Setup {
         if let Some(&(_, is_stable)) = kept().iter().find(|(setup, _)| setup == self) {
             return is_stable;
         }
-        let is_stable = self.is_stable_within(self.critical_depth_mm());
+        let is_stable = self.is_stable_within(self.critical_depth_mm(self.cut.axial_depth_mm));
         let mut kept = kept();
         kept.truncate(VERDICTS_KEPT - 1);
         kept.push_front((self.clone(), is_stable));
@@ -97,7 +98,7 @@ impl Margin {
             return Self { stable: true, ..Self::default() };
         }
         let depth_mm = setup.cut.axial_depth_mm;
-        let critical_depth_mm = setup.critical_depth_mm();
+        let critical_depth_mm = setup.critical_depth_mm(f64::INFINITY);
         let stable = setup.is_stable_within(critical_depth_mm);
         let top_mm = critical_depth_mm.unwrap_or(stability::deepest_mm(setup));
         let fragile = !stable && critical_depth_mm.is_none_or(|limit_mm| depth_mm < limit_mm);

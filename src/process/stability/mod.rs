@@ -120,8 +120,9 @@ impl Rung {
     }
 }
 
-/// Climbs from a safe depth until each of up to sixteen speeds has chattered.
-fn climb(setup: &Setup, speeds_rpm: &[f64]) -> Vec<Lobe> {
+/// Climbs from a safe depth until each of up to sixteen speeds has chattered, or a rung beyond
+/// `enough_mm` is stable.
+fn climb(setup: &Setup, speeds_rpm: &[f64], enough_mm: f64) -> Vec<Lobe> {
     let mut lobes: Vec<Lobe> = speeds_rpm
         .iter()
         .map(|&spindle_rpm| Lobe { spindle_rpm, critical_depth_mm: None })
@@ -136,7 +137,7 @@ fn climb(setup: &Setup, speeds_rpm: &[f64]) -> Vec<Lobe> {
     let mut below = first;
     let mut step = COARSE_STEP;
     let mut fine_until_mm = 0.0;
-    while !open.is_empty() && below.depth_mm < deepest_mm {
+    while !open.is_empty() && below.depth_mm < deepest_mm && below.depth_mm <= enough_mm {
         let next_mm = (below.depth_mm * (1.0 + step)).min(deepest_mm);
         let above = Rung::at(setup, speeds_rpm, next_mm);
         if step > FINE_STEP && open.iter().any(|&lane| above.chatters(lane)) {
@@ -162,6 +163,11 @@ fn climb(setup: &Setup, speeds_rpm: &[f64]) -> Vec<Lobe> {
 /// # Errors
 /// If a speed is so low that the period would need too many nodes.
 pub fn lobes(setup: &Setup, speeds_rpm: &[f64]) -> Result<Vec<Lobe>> {
+    lobes_up_to(setup, speeds_rpm, f64::INFINITY)
+}
+
+/// The same limits, except that those well beyond `enough_mm` are not sought.
+pub(super) fn lobes_up_to(setup: &Setup, speeds_rpm: &[f64], enough_mm: f64) -> Result<Vec<Lobe>> {
     let slowest_rpm = stats::least(speeds_rpm.iter().copied());
     let problem = format_args!(
         "{slowest_rpm} rpm is too slow for these modes; start higher, \
@@ -172,5 +178,8 @@ pub fn lobes(setup: &Setup, speeds_rpm: &[f64]) -> Result<Vec<Lobe>> {
         "--rpm",
         problem,
     )?;
-    Ok(speeds_rpm.par_chunks(LANES).flat_map_iter(|speeds_rpm| climb(setup, speeds_rpm)).collect())
+    Ok(speeds_rpm
+        .par_chunks(LANES)
+        .flat_map_iter(|speeds_rpm| climb(setup, speeds_rpm, enough_mm))
+        .collect())
 }
