@@ -46,8 +46,12 @@ fn a_scenario_and_its_baseline_open() {
 
 #[test]
 fn models_predict_what_they_did() {
-    for (name, first_um) in [("auto.json", 0.40656), ("mlp.json", 0.45725), ("cnn-lstm.json", 0.42)]
-    {
+    for (name, first_um) in [
+        ("auto.json", 0.40656),
+        ("auto-2.json", 0.41540),
+        ("mlp.json", 0.45725),
+        ("cnn-lstm.json", 0.42),
+    ] {
         let found = opened(name, &format!("predict {name} runs.csv")).json();
         let value_um = found["predictions"][0]["value"].as_f64().unwrap();
         assert!((value_um - first_um).abs() < 1e-4, "{name}: {value_um}");
@@ -104,7 +108,7 @@ fn wrong_sizes(value: &Value, pointer: &str, found: &mut Vec<(String, Value)>) {
 #[test]
 fn a_model_with_any_wrong_size_is_refused_on_load_or_still_predicts() {
     let table = Table::read(&root().join("tests/stored/runs.csv")).unwrap();
-    for name in ["auto.json", "mlp.json", "cnn-lstm.json"] {
+    for name in ["auto.json", "auto-2.json", "mlp.json", "cnn-lstm.json"] {
         let sound = stored_model(name);
         let mut changes = Vec::new();
         wrong_sizes(&sound, "", &mut changes);
