@@ -218,9 +218,9 @@ impl Histories {
         let likelihood = chances[SOUND] + chances[STRAY] + chances[JUMP];
 
         let before = self.each;
-        for kind in 0..KINDS {
+        for (kind, chance) in chances.into_iter().enumerate() {
             self.each[kind] = self.merged(kind, &before, unexplained, misses_um);
-            self.each[kind].chance = chances[kind] / likelihood;
+            self.each[kind].chance = chance / likelihood;
         }
         self.unread = 0.0;
         self.has_read = true;
