@@ -20,7 +20,6 @@ fn a_wrong_sign_or_unit_ends_the_cutting_and_is_taken_back() {
         ("wrong_sign", "sign"),
         ("inch_for_mm", "inches"),
         ("radius_for_diameter, factor: 2", "radius"),
-        ("radius_for_diameter", "radius"),
     ] {
         let judged = struck("fusion", &format!("at_pass: 1, kind: {kind}")).judged;
         let [stop] = &judged.log.stops[..] else { panic!("{kind}: {:?}", judged.log.stops) };
@@ -32,6 +31,25 @@ fn a_wrong_sign_or_unit_ends_the_cutting_and_is_taken_back() {
             assert_eq!(stop.taken_back_to_um, Some(0.0), "{kind}");
         }
     }
+}
+
+/// `fusion` takes the shortfall for drift and makes it up, often before the guard has its proof.
+#[test]
+fn halved_corrections_are_named_or_spoil_no_part_after_start_up() {
+    let mut stopped = 0;
+    for seed in 1..=40 {
+        let policy = format!("fusion seed={seed}");
+        let judged = struck(&policy, "at_pass: 1, kind: radius_for_diameter").judged;
+        if let Some(stop) = judged.log.stops.first() {
+            assert!(stop.halts && stop.reason.contains("radius"), "{seed}: {stop:?}");
+            assert!(stop.after_pass <= 8, "{seed}: {stop:?}");
+            stopped += 1;
+        } else {
+            assert_eq!(judged.summary.bad_passes, 0, "{seed}");
+        }
+    }
+    // The manual gives this figure.
+    assert_eq!(stopped, 12);
 }
 
 #[test]
