@@ -41,6 +41,16 @@ impl Bracket {
         Some((self.stable_mm? * self.chatter_mm?).sqrt())
     }
 
+    /// Whether a limit calls stable the cut that chattered.
+    pub(super) fn is_too_deep(&self, limit_mm: f64) -> bool {
+        self.chatter_mm.is_some_and(|chatter_mm| limit_mm > chatter_mm)
+    }
+
+    /// Whether a limit says that the stable cut chatters.
+    pub(super) fn is_too_shallow(&self, limit_mm: f64) -> bool {
+        self.stable_mm.is_some_and(|stable_mm| limit_mm < stable_mm)
+    }
+
     /// The logarithm of the nearest limit that lies well between its cuts.
     fn held(&self, log_limit: f64) -> f64 {
         let low = self.stable_mm.map_or(f64::NEG_INFINITY, libm::log);
@@ -131,7 +141,10 @@ impl LimitCurve {
         tried.modes.limit_factors_by_rpm = speeds_rpm.iter().map(|&rpm| (rpm, common)).collect();
         let mut best = tried.clone();
         let mut least_misses = vec![f64::INFINITY; speeds_rpm.len()];
-        for _ in 0..ROUNDS {
+        for round in 0..ROUNDS {
+            if round > 0 {
+                found_mm = limits_mm(&tried, &speeds_rpm)?;
+            }
             for (place, (_, factor)) in tried.modes.limit_factors_by_rpm.iter_mut().enumerate() {
                 let miss = libm::log(found_mm[place] / wanted_mm[place]);
                 let weighted = (HOPEFUL_WEIGHT * miss).max(-miss);
@@ -141,7 +154,6 @@ impl LimitCurve {
                 }
                 *factor = (*factor * libm::exp(-miss)).clamp(LIMIT_FACTORS[0], LIMIT_FACTORS[1]);
             }
-            found_mm = limits_mm(&tried, &speeds_rpm)?;
         }
         Ok(best)
     }

@@ -81,14 +81,10 @@ impl Agreement {
         let limits: Vec<(&TestedSpeed, f64)> =
             speeds.iter().map(|speed| Some((speed, limit_mm(speed)?))).collect::<Option<_>>()?;
         let misses = Vec::from_iter(limits.iter().map(|(speed, limit_mm)| speed.miss(*limit_mm)));
-        let too_deep = limits
-            .iter()
-            .filter(|(speed, limit_mm)| speed.cuts.chatter_mm.is_some_and(|mm| *limit_mm > mm))
-            .count();
-        let too_shallow = limits
-            .iter()
-            .filter(|(speed, limit_mm)| speed.cuts.stable_mm.is_some_and(|mm| *limit_mm < mm))
-            .count();
+        let too_deep =
+            limits.iter().filter(|(speed, limit_mm)| speed.cuts.is_too_deep(*limit_mm)).count();
+        let too_shallow =
+            limits.iter().filter(|(speed, limit_mm)| speed.cuts.is_too_shallow(*limit_mm)).count();
         Some(Self {
             median_miss: libm::exp(stats::median(&Vec::from_iter(
                 misses.iter().map(|miss| miss.abs()),
@@ -153,10 +149,7 @@ fn conflicts(bracket: &Bracket, cuts: &[&TestCut]) -> bool {
 }
 
 fn depth_doubt(speeds: &[TestedSpeed]) -> f64 {
-    let bracketed = speeds
-        .iter()
-        .filter(|speed| speed.cuts.stable_mm.is_some() && speed.cuts.chatter_mm.is_some());
-    let count = bracketed.count();
+    let count = speeds.iter().filter(|speed| speed.cuts.middle_mm().is_some()).count();
     let misses = speeds.iter().filter_map(|speed| Some(speed.miss(speed.left_out_mm?)));
     if count < SCORED_SPEEDS_MIN {
         return UNSCORED_DOUBT;
@@ -248,11 +241,11 @@ impl TestedWidth {
             keys
         };
         let Modes { x, y, limit_factors_by_rpm, .. } = &self.fitted.modes;
-        let [x, y] = [x, y].map(|modes| Value::from_iter(modes.iter().map(of_mode)));
         let mut modes = json!({});
-        for (axis, list) in [("x", x), ("y", y)].into_iter().filter(|(_, list)| list[0].is_object())
-        {
-            modes[axis] = list;
+        for (axis, list) in [("x", x), ("y", y)] {
+            if !list.is_empty() {
+                modes[axis] = list.iter().map(of_mode).collect();
+            }
         }
         modes["limit_factor"] = Estimate { value: 1.0, error: self.depth_doubt }
             .drawn(LIMIT_FACTORS[0], LIMIT_FACTORS[1]);
@@ -299,8 +292,7 @@ impl TestedWidth {
         if self.left_out.is_none() {
             unknown.push(format!("With fewer than {SCORED_SPEEDS_MIN} speeds the fit cannot be checked, and its band is a guess."));
         }
-        let is_too_deep =
-            |speed: &&TestedSpeed| speed.cuts.chatter_mm.is_some_and(|mm| speed.fitted_mm > mm);
+        let is_too_deep = |speed: &&TestedSpeed| speed.cuts.is_too_deep(speed.fitted_mm);
         let missed = Vec::from_iter(
             self.speeds.iter().filter(is_too_deep).map(|speed| speed.cuts.spindle_rpm.to_string()),
         );
